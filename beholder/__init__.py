@@ -1,0 +1,1 @@
+"""Beholder: photos in, a rated and documented image database out."""

@@ -1,0 +1,1 @@
+"""Pixels: decoding, encoding and editing. Needs no Django."""

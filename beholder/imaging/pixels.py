@@ -1,0 +1,17 @@
+"""The array type that the imaging library passes around."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Pixels = NDArray[np.uint8]
+"""Upright sRGB, shape (height, width, 3)."""
+
+
+def fitted_size(size: tuple[int, int], box: tuple[int, int]) -> tuple[int, int]:
+    """The largest (width, height) of the same shape as `size` within `box`, never larger than `size`.
+
+    >>> fitted_size((3000, 4000), (1200, 800))
+    (600, 800)
+    """
+    scale = min(1.0, box[0] / size[0], box[1] / size[1])
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
