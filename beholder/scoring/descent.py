@@ -15,10 +15,10 @@ Floats = NDArray[np.float64]
 Objective = Callable[[Floats, Floats], Floats]
 
 # Short steps keep the descent in the valley where it starts.
-FIRST_RADIUS = 0.25
-MAX_RADIUS = 0.5
+FIRST_RADIUS = 0.1
+MAX_RADIUS = 0.2
 TOLERANCE = 1e-5
-MAX_STEPS = 200
+MAX_STEPS = 300
 
 
 def descend(objective: Objective, data: Floats, start: Floats, *, low: Floats, high: Floats) -> Floats:
@@ -86,4 +86,5 @@ def _stop_at_bounds(point: Floats, step: Floats, low: Floats, high: Floats) -> F
     room = np.where(step < 0, point - low, high - point)
     share = np.divide(room, abs(step), out=np.ones_like(step), where=abs(step) > room)
     # The small excess makes sure that rounding leaves the point on the bound and not just short of it.
-    return np.clip(point + step * (np.minimum(share[0], share[1]) + 1e-9), low, high)
+    end: Floats = np.clip(point + step * (np.minimum(share[0], share[1]) + 1e-9), low, high)
+    return end

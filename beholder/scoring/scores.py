@@ -8,13 +8,13 @@ from numpy.typing import ArrayLike, NDArray
 from beholder.errors import Refused
 from beholder.scoring import histograms
 from beholder.scoring.gaussian import fit_likelihood, fit_paper
-from beholder.scoring.interval import bootstrap_interval
+from beholder.scoring.interval import Progress, bootstrap_interval
 
 # Raised whenever the same votes and seed would give other scores.
 METHOD_VERSION: int = 1
 
 
-def score_counts(counts: ArrayLike, *, seed: int = 0) -> dict[str, NDArray[Any]]:
+def score_counts(counts: ArrayLike, *, seed: int = 0, progress: Progress | None = None) -> dict[str, NDArray[Any]]:
     """Score each row of `counts` (images, K), whose column k holds the number of votes for answer k + 1.
 
     The result has the columns n, c1 to cK, mean, median, peak, mu, sd, fit, mu_ml, sd_ml, mu_paper, mu_low and mu_high,
@@ -33,7 +33,7 @@ def score_counts(counts: ArrayLike, *, seed: int = 0) -> dict[str, NDArray[Any]]
     distinct, index = histograms.distinct(table[voted])
     paper, likelihood = fit_paper(distinct), fit_likelihood(distinct)
     mu = np.where(paper.is_poor, likelihood.mu, paper.mu)
-    low, high = bootstrap_interval(distinct, mu, seed=seed)
+    low, high = bootstrap_interval(distinct, mu, seed=seed, progress=progress)
     scores: dict[str, NDArray[Any]] = {
         "mean": histograms.mean(distinct),
         "median": histograms.median(distinct),

@@ -4,16 +4,19 @@ import re
 from collections.abc import Callable, Iterable
 from datetime import date
 from functools import cache, lru_cache
-from itertools import chain, islice
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Protocol
 
 import numpy as np
 
+from beholder.errors import Refused
 from beholder.tables.formulas import neutralise
 
 # Semicolons and tabs are quoted as well, for programs that split on any of the three.
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
-_ROWS_PER_WRITE = 1000
+_ROWS_PER_WRITE = 256
 
 
 class TextSink(Protocol):
@@ -26,9 +29,39 @@ def write_csv(file: TextSink, header: Iterable[str], rows: Iterable[Iterable[obj
     None and NaN become empty cells, booleans true or false, floats have 6 decimals and dates are ISO 8601. Text that a
     spreadsheet would run as a formula gets an apostrophe in front, which `read_table` removes.
     """
-    lines = (",".join([_formatter(type(cell))(cell) for cell in row]) for row in chain([header], rows))  # type: ignore[arg-type]
-    while batch := list(islice(lines, _ROWS_PER_WRITE)):
-        file.write("\n".join(batch) + "\n")
+    file.write(",".join(map(_text, header)) + "\n")
+    remaining = map(tuple, rows)
+    while batch := list(islice(remaining, _ROWS_PER_WRITE)):
+        columns = map(_format_column, zip(*batch, strict=True))
+        file.write("\n".join(map(",".join, zip(*columns, strict=True))) + "\n")
+
+
+def save_csv(path: Path, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    """Write a table to a file in UTF-8, whole or not at all."""
+    if path.exists() and not path.is_file():
+        # A pipe or a device cannot be swapped for a finished file.
+        with path.open("w", encoding="utf-8", newline="") as file:
+            write_csv(file, header, rows)
+        return
+    if not path.parent.is_dir():
+        raise Refused(f"The folder {path.parent} does not exist.")
+    target = path.resolve()
+    with TemporaryDirectory(dir=target.parent, prefix=".partial-") as folder:
+        partial = Path(folder, target.name)
+        with partial.open("w", encoding="utf-8", newline="") as file:
+            write_csv(file, header, rows)
+        partial.replace(target)
+
+
+def _format_column(cells: tuple[Any, ...]) -> Iterable[str]:
+    kinds = list(set(map(type, cells)))
+    # Choosing the format once for a column of one type saves most of the time.
+    return map(_formatter(kinds[0]), cells) if len(kinds) == 1 else map(_format, cells)
+
+
+def _format(cell: Any) -> str:
+    kind: type = type(cell)
+    return _formatter(kind)(cell)
 
 
 @cache

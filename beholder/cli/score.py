@@ -1,0 +1,65 @@
+"""`beholder score`: votes or counts in, scores out."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from beholder.errors import Refused
+
+_COLUMNS = "Columns, by name or spreadsheet letter"
+
+
+def score(
+    votes: Annotated[
+        Path, typer.Argument(metavar="VOTES.csv", help="Single votes (rater,image,score) or counts (image,c1,c2,…).")
+    ],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="OUT.csv", help="Write here, not to standard output.")
+    ] = None,
+    scale: Annotated[
+        int | None, typer.Option(metavar="K", help="Scores run from 1 to K. By default 5, or one for each count.")
+    ] = None,
+    repeats: Annotated[
+        Literal["first", "last", "all"] | None,
+        typer.Option(help="Which of a rater's votes on one image count (by default the last), or of its count rows."),
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Seed of the bootstrap interval.")] = 0,
+    image_column: Annotated[str | None, typer.Option(help="The images.", rich_help_panel=_COLUMNS)] = None,
+    rater_column: Annotated[str | None, typer.Option(help="The raters.", rich_help_panel=_COLUMNS)] = None,
+    score_column: Annotated[str | None, typer.Option(help="The single votes.", rich_help_panel=_COLUMNS)] = None,
+    count_columns: Annotated[
+        str | None,
+        typer.Option(help="The counts, lowest answer first: ugly,plain,lovely or B:F.", rich_help_panel=_COLUMNS),
+    ] = None,
+) -> None:
+    """Score each image in a CSV or TSV file of ratings: mean, median, the paper's μ and its 95% interval."""
+    from beholder.cli.progress import progress_bar
+    from beholder.scoring.scores import score_counts
+    from beholder.tables.rating_columns import Choices
+    from beholder.tables.ratings import read_ratings
+    from beholder.tables.writing import save_csv, write_csv
+
+    if output and output.exists() and output.samefile(votes):
+        raise Refused(f"{output} is the input. Give -o another name.")
+    choices = Choices(image=image_column, rater=rater_column, score=score_column, counts=count_columns)
+    ratings = read_ratings(votes, scale=scale, choices=choices, repeats=repeats)
+    for note in ratings.notes:
+        typer.echo(f"Note: {note}", err=True)
+
+    with progress_bar() as bar:
+        task = bar.add_task("Scoring", total=None)
+        scores = score_counts(
+            ratings.counts, seed=seed, progress=lambda done, total: bar.update(task, completed=done, total=total)
+        )
+    header = ["image", *scores]
+    rows = zip(ratings.images, *(column.tolist() for column in scores.values()), strict=True)
+    if output:
+        save_csv(output, header, rows)
+    else:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # On Windows a redirected stream would otherwise lose the names that its code page lacks.
+            sys.stdout.reconfigure(encoding="utf-8", newline="")
+        write_csv(sys.stdout, header, rows)
