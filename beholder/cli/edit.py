@@ -1,0 +1,106 @@
+"""`beholder edit`: an image and a recipe in, the edited image out."""
+
+import json
+import os
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from beholder.errors import Refused
+
+if TYPE_CHECKING:
+    from beholder.imaging.edits.recipe import Recipe
+    from beholder.imaging.pixels import Pixels
+
+
+def edit(
+    image: Annotated[Path, typer.Argument(metavar="IMAGE", help="The picture to edit. It is left as it is.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="OUT.png", help="A .png keeps the exact pixels; .jpg works too.")
+    ],
+    recipe_file: Annotated[Path | None, typer.Argument(metavar="RECIPE.json", help="The steps to apply.")] = None,
+    built_in: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Use a built-in recipe, such as murky or crisp, not a file.")
+    ] = None,
+    palette: Annotated[
+        Path | None, typer.Option(metavar="PICTURE", help="End with a step that takes on this picture's colours.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="Use this seed in place of the recipe's.")] = None,
+    save_recipe: Annotated[
+        Path | None, typer.Option(metavar="OUT.json", help="Also write the recipe as applied, with any palette inside.")
+    ] = None,
+) -> None:
+    """Apply a recipe of edits to an image."""
+    from beholder.imaging.edits.palettes import palette_from_image
+    from beholder.imaging.edits.render import render
+    from beholder.imaging.encode import encode_master, encode_stimulus
+
+    encode = {".png": encode_master, ".jpg": encode_stimulus, ".jpeg": encode_stimulus}.get(output.suffix.lower())
+    if not encode:
+        raise Refused(f"{output} should end in .png or .jpg.")
+    if not (recipe_file or built_in or palette):
+        raise Refused("Say what to do: give a RECIPE.json, --built-in NAME or --palette PICTURE.")
+    _check_outputs(output, save_recipe, inputs=[path for path in (image, recipe_file, palette) if path])
+
+    recipe = _choose_recipe(recipe_file, built_in)
+    if seed is not None:
+        recipe = recipe.with_seed(seed)
+    if palette:
+        source = "".join(filter(str.isprintable, palette.name))
+        recipe = recipe.with_step(palette_from_image(_read(palette), source=source))
+    files = {output: encode(render(_read(image), recipe))}
+    if save_recipe:
+        files[save_recipe] = f"{json.dumps(recipe.to_data(), indent=2)}\n".encode()
+    _write_whole(files)
+
+
+def _choose_recipe(file: Path | None, name: str | None) -> "Recipe":
+    from beholder.imaging.edits.builtin import BEAUTIFY, UGLIFY
+    from beholder.imaging.edits.recipe import VERSION, Recipe, read_recipe
+
+    if name is None:
+        return read_recipe(file) if file else Recipe(version=VERSION, steps=())
+    if file:
+        raise Refused("Give either a RECIPE.json or --built-in, not both.")
+    if recipe := (UGLIFY | BEAUTIFY).get(name):
+        return recipe
+    raise Refused(
+        f"No built-in recipe is called {name!r}. Uglify: {', '.join(UGLIFY)}. Beautify: {', '.join(BEAUTIFY)}."
+    )
+
+
+def _read(path: Path) -> "Pixels":
+    from beholder.imaging.decode import read_image
+
+    try:
+        return read_image(path)
+    except Refused as refusal:
+        raise Refused(f"{path}: {refusal}.") from None
+
+
+def _check_outputs(picture: Path, recipe: Path | None, *, inputs: list[Path]) -> None:
+    if recipe and recipe.resolve() == picture.resolve():
+        raise Refused("Give -o and --save-recipe different names.")
+    for path in filter(None, (picture, recipe)):
+        if path.exists() and any(path.samefile(source) for source in inputs):
+            raise Refused(f"{path} is an input. Give the output another name.")
+        if path.exists() and not path.is_file():
+            raise Refused(f"{path} is not an ordinary file. Give the output another name.")
+        if not path.parent.is_dir():
+            raise Refused(f"The folder {path.parent} does not exist. Create it first.")
+
+
+def _write_whole(files: dict[Path, bytes]) -> None:
+    """No file takes its name until all are written, so a full disk leaves earlier results as they were."""
+    drafts = {path: path.with_name(f".beholder-{os.getpid()}-{number}") for number, path in enumerate(files)}
+    with ExitStack() as cleanup:
+        for path, draft in drafts.items():
+            cleanup.callback(draft.unlink, missing_ok=True)
+            try:
+                draft.write_bytes(files[path])
+            except OSError as error:
+                raise Refused(f"{path} cannot be written: {error.strerror}.") from None
+        for path, draft in drafts.items():
+            draft.replace(path)
