@@ -24,7 +24,7 @@ def test_palette_exchange_reaches_the_palettes_distribution(name, picture, width
 
     assert colour_distance(pixels, palette) > 15
     # Ten rounds on every pixel in float64 leave up to 2 levels too.
-    assert colour_distance(edited(pixels, name, seed=seed), palette) < 2.5
+    assert colour_distance(edited(pixels, Palette(name=name), seed=seed), palette) < 2.5
 
 
 @pytest.mark.parametrize("name", NAMES)
