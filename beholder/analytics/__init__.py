@@ -1,0 +1,1 @@
+"""Scores, exports, and the pages that combine the other apps."""

@@ -1,0 +1,89 @@
+"""The export job: a study as a folder or a ZIP."""
+
+import json
+import zipfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.conf import settings
+
+from beholder.analytics.export_tables import write_tables
+from beholder.annotations.models import Study
+from beholder.annotations.progress import counted_votes
+from beholder.errors import Refused
+from beholder.parallel import in_batches
+from beholder.platform.jobs.running import Run
+from beholder.platform.models import Image
+from beholder.platform.storage import load, store
+
+# In units of progress, which count votes.
+IMAGE_COST = 50
+
+
+def export_study(run: Run) -> None:
+    study = Study.objects.get(pk=run.job.subject_id)
+    votes = counted_votes(study)[0]
+    with_images = run.job.kind == "export"
+    run.report(0, sum(votes.values()) + with_images * IMAGE_COST * (len(votes) + study.training_images.count()))
+    if "folder" in run.job.arguments:
+        _to_folder(run, study, Path(run.job.arguments["folder"]), with_images=with_images)
+    else:
+        _to_storage(run, study, with_images=with_images)
+
+
+def _advance(run: Run, amount: int) -> None:
+    total = run.job.total or 0
+    run.report(min(run.job.done + amount, total), total)
+
+
+def _copy_images(run: Run, images: list[Image], write: Callable[[str, bytes], object]) -> None:
+    for batch in in_batches(images, 100):
+        for image in batch:
+            write(f"images/{image.name}", load(image.key("stimulus")))
+        _advance(run, IMAGE_COST * len(batch))
+
+
+def _to_folder(run: Run, study: Study, folder: Path, *, with_images: bool) -> None:
+    _refuse_to_overwrite(folder, study)
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder, prefix=".partial-") as name:
+        partial = Path(name)
+        images = write_tables(study, partial, on_votes=lambda count: _advance(run, count))
+        if with_images:
+            (partial / "images").mkdir()
+            (folder / "images").mkdir(exist_ok=True)
+            _copy_images(run, images, lambda name, content: (partial / name).write_bytes(content))
+        for file in [file for file in partial.rglob("*") if file.is_file()]:
+            file.replace(folder / file.relative_to(partial))
+
+
+def _refuse_to_overwrite(folder: Path, study: Study) -> None:
+    """An export may replace an earlier one of the same study, and nothing else."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        earlier = json.loads((folder / "study.json").read_bytes())
+        if (earlier["name"], earlier["training"]["seed"]) == (study.name, study.seed):
+            return
+    for name in ("study.json", "scores.csv", "votes.csv", "votes_other.csv", "images.csv", "images"):
+        if (path := folder / name).is_file() or (path.is_dir() and any(path.iterdir())):
+            raise Refused(f"{path} exists and is not from an export of this study. Choose another folder.")
+
+
+def _to_storage(run: Run, study: Study, *, with_images: bool) -> None:
+    stem = study.name + ("-simulated" if study.simulated and "simulated" not in study.name else "")
+    key = f"export/{run.job.pk}-{run.job.attempt}/{stem}{'' if with_images else '-tables'}.zip"
+    with TemporaryDirectory(dir=settings.HOME / "tmp") as name:
+        folder = Path(name)
+        images = write_tables(study, folder, on_votes=lambda count: _advance(run, count))
+        tables = sorted(folder.iterdir())
+        with (folder / "export.zip").open("w+b") as file:
+            with zipfile.ZipFile(file, "w") as archive:
+                for table in tables:
+                    archive.write(table, table.name, zipfile.ZIP_DEFLATED, compresslevel=1)
+                if with_images:
+                    _copy_images(run, images, archive.writestr)
+            size = file.tell()
+            store(key, file)
+    with run.checkpoint():
+        run.job.result = {"file": key, "bytes": size}

@@ -1,0 +1,54 @@
+from django.db import models
+from django.utils import timezone
+
+from beholder.annotations.models import Study
+from beholder.platform.models import Image
+
+FEW_VOTES = 30
+"""Below this, μ is noisier than the mean, so pages lead with the mean."""
+
+
+class Scoring(models.Model):
+    """How fresh a study's stored scores are."""
+
+    study = models.OneToOneField(Study, models.CASCADE, related_name="scoring")
+    revision = models.BigIntegerField(null=True, help_text="The study's revision; null if votes were still arriving.")
+    method_version = models.PositiveIntegerField(null=True)
+    seed = models.PositiveIntegerField(default=0, help_text="For the bootstrap.")
+    scored_at = models.DateTimeField(null=True)
+    not_before = models.DateTimeField(default=timezone.now, help_text="Keeps rescoring from crowding out votes.")
+
+    def __str__(self) -> str:
+        return f"scoring of study {self.study_id}"
+
+
+class Score(models.Model):
+    """An image's counted votes in a study, and what follows from them. It can always be computed again."""
+
+    COLUMNS = ("n", "mean", "median", "peak", "mu", "sd", "fit", "mu_ml", "sd_ml", "mu_paper", "mu_low", "mu_high")
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="scores", db_index=False)
+    image = models.ForeignKey(Image, models.PROTECT, related_name="scores")
+    counts = models.JSONField(help_text="Votes for each answer, from the lowest.")
+    n = models.PositiveIntegerField()
+    mean = models.FloatField(null=True)
+    median = models.FloatField(null=True)
+    peak = models.FloatField(null=True)
+    mu = models.FloatField(null=True)
+    sd = models.FloatField(null=True)
+    fit = models.CharField(max_length=5, blank=True)
+    mu_ml = models.FloatField(null=True)
+    sd_ml = models.FloatField(null=True)
+    mu_paper = models.FloatField(null=True)
+    mu_low = models.FloatField(null=True)
+    mu_high = models.FloatField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "image"], name="one_score_of_an_image")]
+
+    def __str__(self) -> str:
+        return f"image {self.image_id} in study {self.study_id}"
+
+    @property
+    def few_votes(self) -> bool:
+        return self.n < FEW_VOTES

@@ -1,0 +1,62 @@
+"""Reading a study's stored scores, and keeping them fresh."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Avg, Count, F, Q
+from django.db.models.functions import Floor
+from django.utils import timezone
+
+from beholder.analytics.models import FEW_VOTES, Scoring
+from beholder.annotations.models import Study
+from beholder.platform.jobs.queueing import enqueue
+from beholder.platform.models import Job, Kind
+
+RETRY_AFTER = timedelta(seconds=30)
+
+
+def is_current(study: Study) -> bool:
+    """Whether the stored scores reflect every counted vote."""
+    return Scoring.objects.filter(study=study, revision=F("study__revision")).exists()
+
+
+def queue_due_scoring() -> None:
+    stale = Study.objects.filter(opened_at__isnull=False).exclude(scoring__revision=F("revision"))
+    for study in stale.filter(Q(scoring=None) | Q(scoring__not_before__lte=timezone.now())):
+        jobs = Job.objects.about(study).filter(kind="score")
+        if not jobs.unfinished().exists():
+            with transaction.atomic():
+                jobs.delete()
+                Scoring.objects.update_or_create(study=study, defaults={"not_before": timezone.now() + RETRY_AFTER})
+                enqueue(kind="score", subject=study)
+
+
+def leading_measure(study: Study) -> str:
+    """`mu`, or `mean` while images have too few votes for it."""
+    votes = study.scores.filter(n__gt=0).aggregate(votes=Avg("n"))["votes"] or 0
+    return "mean" if votes < FEW_VOTES else "mu"
+
+
+@dataclass(frozen=True)
+class Distribution:
+    measure: str
+    edges: list[float]
+    images: dict[str, list[int]]
+    """For each kind of image, how many fall in each bin."""
+
+
+def distribution(study: Study, measure: str, *, bins_per_point: int = 4) -> Distribution:
+    """Images by `measure`, over the scale's whole range."""
+    bins = study.points * bins_per_point
+    scored = study.scores.filter(n__gt=0).annotate(bin=Floor((F(measure) - 0.5) * bins_per_point))
+    found: Counter[tuple[str, int]] = Counter()
+    for kind, number, images in scored.values_list("image__kind", "bin").annotate(Count("pk")):
+        found[kind, min(max(int(number), 0), bins - 1)] += images
+    kinds = {kind for kind, _ in found}
+    return Distribution(
+        measure,
+        [0.5 + number / bins_per_point for number in range(bins + 1)],
+        {kind: [found[kind, number] for number in range(bins)] for kind in Kind.values if kind in kinds},
+    )

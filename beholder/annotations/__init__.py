@@ -1,0 +1,1 @@
+"""Studies, and the rating of their images."""

@@ -1,0 +1,18 @@
+from beholder.annotations import models
+from beholder.platform.admin import show_in_admin
+
+show_in_admin(models.Study, "name", "project", "state", "design", "simulated", "opened_at", list_filter=["state"])
+show_in_admin(models.Quota, "study", "image", "taken", "target", list_filter=["study"])
+show_in_admin(models.Rater, "study", list_filter=["study"])
+show_in_admin(models.Visit, "study", "rater", "created_at", "finished_at", "excluded_because", list_filter=["study"])
+show_in_admin(
+    models.Trial,
+    "study",
+    "study__simulated",
+    "visit",
+    "image",
+    "standing",
+    "score",
+    "response_ms",
+    list_filter=["study"],
+)

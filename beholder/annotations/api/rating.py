@@ -1,0 +1,184 @@
+"""The rater's API. The rating page uses nothing else."""
+
+import json
+from typing import Any, Literal, TypeVar
+
+import pydantic
+from django.contrib.auth.decorators import login_not_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.views.decorators.http import require_safe
+from drf_spectacular.utils import OpenApiResponse, extend_schema
+from pydantic import BaseModel, Field
+from rest_framework import exceptions
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from beholder.annotations import sql
+from beholder.annotations.arrivals import NotAdmitting, start_visit
+from beholder.annotations.models import Study, StudyState
+from beholder.annotations.tickets import Ticket, UnknownVisit
+from beholder.annotations.visits import Dealt, Sitting, Stage, next_stage
+from beholder.annotations.votes import UnknownTrial, Vote, VoteIsFinal, cast_vote
+from beholder.errors import Refused
+from beholder.platform.api.authentication import BearerAuthentication, bearer_token
+from beholder.platform.sending import send_jpeg
+from beholder.platform.storage import image_key
+
+Body = TypeVar("Body", bound=BaseModel)
+
+
+class Consent(BaseModel, strict=True):
+    consent: bool = Field(description="Must be true.")
+
+
+class VisitToken(BaseModel):
+    token: str
+
+
+class NextOptions(BaseModel, strict=True):
+    finish: bool = Field(True, description="False keeps a visit that has answered everything open to corrections.")
+    ahead: bool = Field(False, description="Lease more trials before the last ones are answered, to load them early.")
+    history: bool = Field(False, description="Also list the stage's answered trials, with the rater's own scores.")
+
+
+class TrialToRate(BaseModel):
+    id: int
+    image_url: str
+
+
+class AnsweredTrial(TrialToRate):
+    score: int
+
+
+class NextStep(BaseModel):
+    stage: Stage
+    trials: list[TrialToRate] = Field(description="The stage's unanswered trials, in order.")
+    total: int | None = Field(None, description="Trials in the whole stage.")
+    answered: int | None = None
+    history: list[AnsweredTrial] | None = None
+    code: str | None = Field(None, description="The completion code, once the stage is `done`.")
+    exit_url: str | None = None
+    can_rate_more: bool | None = None
+
+
+class Conflict(exceptions.APIException):
+    status_code = 409
+
+
+class VisitAuthentication(BearerAuthentication):
+    """The token of a rater's visit."""
+
+    def authenticate(self, request: HttpRequest) -> tuple[None, Ticket] | None:
+        token = bearer_token(request)
+        return None if token is None else (None, Ticket.read(token))
+
+
+class RaterView(APIView):
+    authentication_classes = [VisitAuthentication]
+    permission_classes = []
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        renderer = self.get_renderers()[0]
+        return renderer, renderer.media_type
+
+    def ticket(self) -> Ticket:
+        if not isinstance(self.request.auth, Ticket):
+            raise exceptions.NotAuthenticated("Send the visit's token as `Authorization: Bearer TOKEN`.")
+        return self.request.auth
+
+    def read(self, model: type[Body]) -> Body:
+        try:
+            return model.model_validate_json(self.request.body or b"{}")
+        except pydantic.ValidationError as error:
+            first = error.errors()[0]
+            raise Refused(f"{'.'.join(map(str, first['loc'])) or 'body'}: {first['msg']}.") from None
+
+    def handle_exception(self, exc: Exception) -> Response:
+        if isinstance(exc, UnknownVisit):
+            exc = exceptions.AuthenticationFailed("This token is not one of a visit here.")
+        elif isinstance(exc, UnknownTrial):
+            exc = exceptions.NotFound("This visit has no such trial.")
+        elif isinstance(exc, NotAdmitting | VoteIsFinal):
+            exc = Conflict(str(exc))
+        return super().handle_exception(exc)
+
+
+def _json(body: dict[str, Any], status: Literal[200, 201] = 200) -> HttpResponse:
+    return HttpResponse(json.dumps(body), "application/json", status)
+
+
+@extend_schema(tags=["rating"])
+class StartVisit(RaterView):
+    @extend_schema(
+        request=Consent,
+        responses={201: VisitToken, 409: OpenApiResponse(description="The study takes no new visits.")},
+        auth=[{}, {"Visit": []}],  # type: ignore[list-item]
+    )
+    def post(self, request: Request, name: str) -> HttpResponse:
+        """Consent and start a visit. With an earlier visit's token, the same rater resumes or rates more."""
+        needed = Study.objects.only("state", "points", "allow_more", "exit_code")
+        study = get_object_or_404(needed, name=name, simulated=False, opened_at__isnull=False)
+        if not self.read(Consent).consent:
+            raise Refused("A visit cannot start without consent.")
+        returning = request.auth if isinstance(request.auth, Ticket) else None
+        return _json({"token": start_visit(study=study, returning=returning).token}, 201)
+
+
+@extend_schema(tags=["rating"])
+class Next(RaterView):
+    @extend_schema(request=NextOptions, responses=NextStep)
+    def post(self, request: Request) -> HttpResponse:
+        """The visit's unanswered trials. On `wait`, others hold the remaining places: ask again in a while."""
+        ticket, options = self.ticket(), self.read(NextOptions)
+        stage, visit = next_stage(ticket, finish=options.finish, ahead=options.ahead)
+        return _json({"stage": stage, "trials": [], **_details(stage, visit, ticket, history=options.history)})
+
+
+def _details(stage: Stage, visit: Sitting, ticket: Ticket, *, history: bool) -> dict[str, Any]:
+    def shown(trial: Dealt) -> dict[str, Any]:
+        return {"id": trial.id, "image_url": f"/api/v1/visit/images/{ticket.key}/{trial.id}"}
+
+    if stage == "done":
+        rated = len(visit.of_stage("rating"))
+        more = visit.allow_more and visit.study_state == StudyState.OPEN and not visit.preview
+        return {
+            "code": visit.code,
+            "exit_url": visit.exit_url or None,
+            "can_rate_more": bool(more and rated < visit.scene_count),
+        }
+    if stage in ("wait", "full"):
+        return {}
+    trials = visit.of_stage(stage)
+    answered = [trial for trial in trials if trial.score is not None]
+    return {
+        "trials": [shown(trial) for trial in visit.unanswered(stage)],
+        "total": len(trials) if stage == "training" else visit.length,
+        "answered": len(answered),
+        **({"history": [shown(trial) | {"score": trial.score} for trial in answered]} if history else {}),
+    }
+
+
+@extend_schema(tags=["rating"])
+class CastVote(RaterView):
+    @extend_schema(request=Vote, responses={204: None, 409: OpenApiResponse(description="The vote is final.")})
+    def put(self, request: Request, trial: str) -> HttpResponse:
+        """Vote, or change a vote. The answer comes once the vote is on disk, and sending it again is safe."""
+        cast_vote(ticket=self.ticket(), trial_id=int(trial), vote=self.read(Vote))
+        return HttpResponse(status=204)
+
+
+@login_not_required
+@require_safe
+def stimulus(request: HttpRequest, key: str, trial: str) -> HttpResponse:
+    """The link differs for every trial, so it tells nothing about the image."""
+    found = sql.rows(
+        "SELECT i.digest FROM annotations_trial t JOIN annotations_visit v ON v.id = t.visit_id"
+        " JOIN platform_image i ON i.id = t.image_id WHERE t.id = %s AND v.key = %s",
+        int(trial),
+        key,
+    )
+    if not found:
+        raise Http404
+    return send_jpeg(image_key("stimulus", found[0][0]))

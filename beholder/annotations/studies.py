@@ -1,0 +1,181 @@
+"""A study's life: drafted, opened, paused and closed."""
+
+from collections.abc import Sequence
+from random import random
+from typing import Any
+
+from django.db import connection, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from beholder.annotations import sql
+from beholder.annotations.leases import active_visits, end_leases
+from beholder.annotations.models import Design, Quota, Study, StudyState, TrainingBasis
+from beholder.annotations.models.studies import MAX_TRAINING
+from beholder.annotations.places import Locked, lock_study
+from beholder.annotations.training import propose_training
+from beholder.errors import Refused
+from beholder.platform.models import Image, Job, Pool
+from beholder.platform.validation import save_valid
+
+MAX_CLASS_SCENES = 1000
+DEFAULT_TRAINING = 10
+
+
+def study_named(name: str) -> Study:
+    try:
+        return Study.objects.get(name=name)
+    except Study.DoesNotExist:
+        raise Refused(f"There is no study named “{name}”. `beholder study list` shows the studies.") from None
+
+
+def images_to_rate(study: Study) -> QuerySet[Image]:
+    """What a draft would rate if it opened now: its pool, less the scenes of its training images."""
+    return study.pool.included_images().exclude(scene__in=study.training_images.values("scene"))
+
+
+def check_workable(study: Study) -> int:
+    """Refuse a draft whose settings cannot work. Returns its number of scenes to rate."""
+    scenes = images_to_rate(study).values("scene").distinct().count()
+    needed = study.per_visit if study.design == Design.CROWD else 1
+    if scenes < needed:
+        held_out = study.pool.included_images().values("scene").distinct().count() - scenes
+        raise Refused(
+            f"Too few scenes: the pool “{study.pool}” leaves {scenes} to rate"
+            + (f" once {held_out} are held out for training" if held_out else "")
+            + f", and a visit needs {needed}, since a rater sees no scene twice. Add photos"
+            + (", use fewer training images" if held_out else "")
+            + (", lower the images per visit or choose the class design." if needed > 1 else ".")
+        )
+    if study.design == Design.CLASS and scenes > MAX_CLASS_SCENES:
+        raise Refused(
+            f"In the class design everyone rates every scene, and {scenes:,} are over the limit of "
+            f"{MAX_CLASS_SCENES:,}. Use a smaller pool or the crowd design."
+        )
+    return scenes
+
+
+@transaction.atomic
+def create_study(*, name: str, pool: Pool, training: int | None = None, **settings: Any) -> Study:
+    """Draft a study. `settings` are as for `change_draft`."""
+    study = save_valid(Study(name=name, pool=pool, project=pool.project))
+    if training is None:
+        training = 0 if settings.get("design") == Design.CLASS else DEFAULT_TRAINING
+    return change_draft(study=study, training=training, **settings)
+
+
+@transaction.atomic
+def change_draft(
+    *,
+    study: Study,
+    training: int | None = None,
+    training_pool: Pool | None = None,
+    training_images: Sequence[Image] | None = None,
+    **fields: Any,
+) -> Study:
+    """Set a draft's `fields`, and its `training_images` or else a proposal of `training` from `training_pool`."""
+    _lock_draft(study)
+    for field, value in fields.items():
+        setattr(study, field, value)
+    if any(pool and pool.project_id != study.project_id for pool in (study.pool, training_pool)):
+        raise Refused("That pool belongs to another project.")
+    save_valid(study)
+    if training_images is not None:
+        set_training(study=study, images=training_images)
+    elif training is not None:
+        if not 0 <= training <= MAX_TRAINING:
+            raise Refused(f"The number of training images must be from 0 to {MAX_TRAINING}.")
+        pool = training_pool or study.pool
+        images, basis = propose_training(pool, training, seed=study.seed, simulated=study.simulated)
+        set_training(study=study, images=images, basis=basis)
+    check_workable(study)
+    return study
+
+
+@transaction.atomic
+def set_training(*, study: Study, images: Sequence[Image], basis: TrainingBasis = TrainingBasis.PICKED) -> None:
+    _lock_draft(study)
+    if len(images) > MAX_TRAINING:
+        raise Refused(f"The training stage takes at most {MAX_TRAINING} images.")
+    if any(image.project_id != study.project_id for image in images):
+        raise Refused("Training images must belong to the study's project.")
+    if len({image.scene_id for image in images}) < len(images):
+        raise Refused("Two training images show the same scene, and a rater sees no scene twice.")
+    study.training_images.set(images)
+    study.training_basis = basis
+    study.save(update_fields=["training_basis"])
+
+
+@transaction.atomic
+def delete_draft(*, study: Study) -> None:
+    _lock_draft(study)
+    # All that a draft can have are previews.
+    for rows in (study.trials, study.visits, study.raters):
+        rows.all().delete()
+    study.delete()
+
+
+@transaction.atomic
+def open_study(*, study: Study) -> None:
+    """Admit raters. The first time, this freezes the pool's images and the protocol."""
+    _lock(study)
+    if study.state == StudyState.CLOSED:
+        raise Refused("A closed study cannot be opened again. Draft a new one.")
+    if study.state == StudyState.DRAFT:
+        _freeze(study)
+    study.state = StudyState.OPEN
+    study.save()
+
+
+@transaction.atomic
+def pause_study(*, study: Study) -> None:
+    """Admit nobody new. Raters who have started can finish."""
+    _lock(study)
+    if study.state not in (StudyState.OPEN, StudyState.PAUSED):
+        raise Refused("Only an open study can be paused.")
+    study.state = StudyState.PAUSED
+    study.save()
+
+
+@transaction.atomic
+def close_study(*, study: Study) -> None:
+    """End the study for good. Raters who have started can still get their code, but no further vote counts."""
+    locked = _lock(study)
+    if study.state == StudyState.DRAFT:
+        raise Refused("A draft has not been opened, so it cannot be closed.")
+    end_leases(locked, active_visits(study.pk))
+    study.state = StudyState.CLOSED
+    study.closed_at = study.closed_at or timezone.now()
+    study.save()
+
+
+def _lock(study: Study) -> Locked:
+    locked = lock_study(study.pk)
+    study.refresh_from_db()
+    return locked
+
+
+def _lock_draft(study: Study) -> None:
+    _lock(study)
+    if study.state != StudyState.DRAFT:
+        raise Refused("A study's protocol is frozen once it opens. Draft a new study instead.")
+
+
+def _freeze(study: Study) -> None:
+    if job := Job.objects.about(study.pool).unfinished().first():
+        raise Refused(f"The pool is still changing: wait for “{job}” to finish, or cancel it.")
+    check_workable(study)
+    target = study.votes_per_image if study.design == Design.CROWD else None
+    images = list(images_to_rate(study).order_by("pk").values_list("pk", "scene"))
+    Quota.objects.bulk_create(
+        (
+            Quota(study=study, image_id=image, scene_id=scene, target=target, shuffle=random())
+            for image, scene in images
+        ),
+        batch_size=2000,
+    )
+    study.scene_count = len({scene for _, scene in images})
+    study.opened_at = timezone.now()
+    if connection.vendor == "postgresql":
+        # Until its statistics know the new study, the planner sorts all of its rows for every lease.
+        sql.execute("ANALYZE annotations_quota")

@@ -1,0 +1,145 @@
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from beholder.cli.importing import ProjectName
+from beholder.errors import Refused
+
+if TYPE_CHECKING:
+    from beholder.annotations.models import Study
+
+app = typer.Typer(no_args_is_help=True, help="Draft, open, pause and close rating studies.")
+
+TextFile = typer.Option(exists=True, dir_okay=False, help="A UTF-8 text file.")
+
+
+class Design(StrEnum):
+    CROWD = "crowd"
+    CLASS = "class"
+
+
+def find_study(name: str) -> "Study":
+    from beholder.config.installation import open_installation
+
+    open_installation()
+    from beholder.annotations.studies import study_named
+
+    return study_named(name)
+
+
+@app.command()
+def create(
+    name: Annotated[str, typer.Argument(help="Letters, digits, - and _. It is part of the raters' link.")],
+    pool: Annotated[str, typer.Option(help="The pool to rate.")],
+    votes: Annotated[int, typer.Option(help="Votes to collect on each image.")] = 100,
+    training: Annotated[
+        int | None, typer.Option(help="Training images; 0 skips the stage. By default 10, or 0 for a class.")
+    ] = None,
+    per_visit: Annotated[int, typer.Option(help="Images that a rater is asked to rate.")] = 14,
+    design: Annotated[Design, typer.Option(help="In a class, everyone rates every scene once.")] = Design.CROWD,
+    lease_seconds: Annotated[int, typer.Option(help="Idle time before a rater's places go to others.")] = 600,
+    scale: Annotated[int, typer.Option(help="Points on the scale.")] = 5,
+    training_pool: Annotated[str | None, typer.Option(help="Propose training images from this pool.")] = None,
+    training_image: Annotated[
+        list[str] | None, typer.Option(help="An image's name, in place of a proposal. Repeat it for each.")
+    ] = None,
+    consent: Annotated[Path | None, TextFile] = None,
+    instructions: Annotated[Path | None, TextFile] = None,
+    exit_code: Annotated[
+        str, typer.Option(help="One completion code for all. By default each visit has its own.")
+    ] = "",
+    exit_url: Annotated[str, typer.Option(help="A link shown at the end.")] = "",
+    project: ProjectName = None,
+) -> None:
+    """Draft a study. The defaults follow the paper."""
+    from beholder.config.installation import open_installation
+
+    open_installation()
+    from beholder.annotations.studies import create_study, images_to_rate
+    from beholder.platform.pools import image_named, pool_named
+
+    found = pool_named(pool, project)
+    texts = {field: _read(path) for field, path in (("consent_text", consent), ("instructions", instructions)) if path}
+    study = create_study(
+        name=name,
+        pool=found,
+        design=design.value,
+        votes_per_image=votes,
+        per_visit=per_visit,
+        lease_seconds=lease_seconds,
+        points=scale,
+        exit_code=exit_code,
+        exit_url=exit_url,
+        training=training,
+        training_pool=pool_named(training_pool, found.project.name) if training_pool else None,
+        training_images=[image_named(image, found.project) for image in training_image] if training_image else None,
+        **texts,
+    )
+    typer.echo(f"Drafted {study}, with {images_to_rate(study).count():,} images to rate.")
+    if chosen := [image.name for image in study.training_images.order_by("pk")]:
+        typer.echo(f"Training images ({study.get_training_basis_display().lower()}): {', '.join(chosen)}")
+    typer.echo(f"Open it with: beholder study open {study}")
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig").strip()
+    except UnicodeDecodeError:
+        raise Refused(f"{path} is not UTF-8 text. Save it again with that encoding.") from None
+
+
+@app.command("open")
+def open_(name: str) -> None:
+    """Admit raters, and print their link. The first time, this freezes the images and the protocol."""
+    study = find_study(name)
+    from beholder.annotations.studies import open_study
+    from beholder.platform.addresses import absolute_url
+
+    open_study(study=study)
+    typer.echo(absolute_url(study.rating_path))
+
+
+@app.command()
+def pause(name: str) -> None:
+    """Admit nobody new. Raters who have started can finish."""
+    study = find_study(name)
+    from beholder.annotations.studies import pause_study
+
+    pause_study(study=study)
+    _print_status(study)
+
+
+@app.command()
+def close(name: str) -> None:
+    """End a study for good."""
+    study = find_study(name)
+    from beholder.annotations.studies import close_study
+
+    close_study(study=study)
+    _print_status(study)
+
+
+@app.command("list")
+def list_() -> None:
+    """Show every study with its progress."""
+    from beholder.config.installation import open_installation
+
+    open_installation()
+    from beholder.annotations.models import Study
+
+    for study in Study.objects.order_by("pk"):
+        _print_status(study)
+
+
+def _print_status(study: "Study") -> None:
+    from beholder.annotations.progress import study_progress
+
+    line = f"{study}: {study.state}"
+    if study.opened_at:
+        progress = study_progress(study)
+        line += f", {progress.counted_votes:,} {'simulated ' * study.simulated}votes on {progress.images:,} images"
+        if progress.images_short:
+            line += f", {progress.images_short:,} of them short of {study.votes_per_image}"
+    typer.echo(line)

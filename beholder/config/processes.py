@@ -1,0 +1,61 @@
+"""What runs in each child process of `beholder serve`."""
+
+import multiprocessing
+import os
+import socket
+import threading
+from typing import Any
+
+from beholder.config.installation import load_django
+
+
+def exit_with_parent() -> None:
+    """An orphan would keep the port or take jobs from the next server. Nothing is lost by an abrupt exit."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def load_application(target: str) -> Any:
+    from django.utils.module_loading import import_string
+
+    exit_with_parent()
+    return import_string(target)
+
+
+def run_web(*, host: str, port: int, processes: int, threads: int, target: str) -> None:
+    from granian import Granian
+    from granian.constants import Interfaces
+    from granian.log import LogLevels
+
+    exit_with_parent()
+    Granian(
+        target,
+        address=host,
+        port=port,
+        interface=Interfaces.WSGI,
+        workers=processes,
+        blocking_threads=threads,
+        # A thread that ends takes its database connection with it.
+        blocking_threads_idle_timeout=600,
+        backlog=4096,
+        websockets=False,
+        log_level=LogLevels.error,
+        respawn_failed_workers=True,
+        workers_kill_timeout=3,
+    ).serve(target_loader=load_application)
+
+
+def run_worker(queue: str) -> None:
+    """A Celery worker for one queue."""
+    exit_with_parent()
+    load_django()
+    from beholder.platform.jobs.worker import app
+
+    name = f"{queue}-{os.getpid()}@{socket.gethostname()}"
+    quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    app.start(["--quiet", "worker", "--pool=solo", f"--queues={queue}", f"--hostname={name}", *quiet])

@@ -1,0 +1,163 @@
+"""Django settings. What users may change comes from the environment, and is listed in docs/installation.md."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+
+from beholder.config.home import prepare_home, secret_key
+
+env = environ.Env()
+PACKAGE = Path(__file__).resolve().parents[1]
+HOME = prepare_home()
+
+DEBUG = False
+SECRET_KEY = env.str("BEHOLDER_SECRET_KEY", "") or secret_key(HOME)
+
+PUBLIC_URL: str = env.str("BEHOLDER_URL", "").rstrip("/")
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *env.list("BEHOLDER_HOSTS", default=[])]
+if PUBLIC_URL:
+    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname)
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+
+INSTALLED_APPS = [
+    "beholder.platform",
+    "beholder.annotations",
+    "beholder.analytics",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "beholder.platform.middleware.Guard",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "beholder.config.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [PACKAGE / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "builtins": [
+                "beholder.platform.templatetags.pages",
+                "django.contrib.humanize.templatetags.humanize",
+                "django.templatetags.static",
+            ],
+        },
+    }
+]
+USE_I18N = False
+TIME_ZONE = "UTC"
+
+database: dict[str, Any] = (
+    env.db_url("DATABASE_URL")
+    if env.str("DATABASE_URL", "")
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "beholder.sqlite3"}
+)
+if database["ENGINE"].endswith("sqlite3"):
+    database["OPTIONS"] = {
+        # An acknowledged vote is on disk. macOS needs fullfsync for that; other systems ignore it.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON",
+        # A deferred transaction fails at once, without waiting, when it turns from reading to writing.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 60,
+    }
+DATABASES = {"default": {**database, "CONN_MAX_AGE": None}}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+AUTH_USER_MODEL = "platform.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
+LOGIN_REDIRECT_URL = "projects"
+
+STORAGES = {
+    "default": {"BACKEND": "beholder.platform.storage.DurableStorage", "OPTIONS": {"location": HOME / "files"}},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [PACKAGE / "static"]
+WHITENOISE_USE_FINDERS = True
+FILE_UPLOAD_TEMP_DIR = HOME / "tmp"
+DATA_UPLOAD_MAX_NUMBER_FILES = 200
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "beholder.platform.api.authentication.TokenAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_PAGINATION_CLASS": "beholder.platform.api.paging.Paging",
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "beholder.platform.api.errors.explain",
+    "TEST_REQUEST_DEFAULT_FORMAT": "json",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Beholder",
+    "DESCRIPTION": "Researchers send an API token, and raters their visit's token, as `Authorization: Bearer TOKEN`.",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
+    "ENUM_NAME_OVERRIDES": {
+        "JobState": "beholder.platform.models.jobs.JobState",
+        "StudyState": "beholder.annotations.models.studies.StudyState",
+        "ImageKind": "beholder.platform.models.images.Kind",
+    },
+}
+
+BROKER_URL: str = env.str("BROKER_URL", "") or "filesystem://"
+JOB_LEASE_SECONDS: float = env.float("BEHOLDER_JOB_LEASE_SECONDS", 10)
+# Job rows store the short name, so the code behind one may move. Values: queue, title, function.
+JOB_KINDS = {
+    "import": ("bulk", "Import photos", "beholder.platform.importing.job.import_files"),
+    "score": ("quick", "Score votes", "beholder.analytics.scoring.score_study"),
+    "export-tables": ("quick", "Export tables", "beholder.analytics.exporting.export_study"),
+    "export": ("bulk", "Export tables and images", "beholder.analytics.exporting.export_study"),
+}
+# The sweeper calls each of these about once a second.
+SWEEPS = [
+    "beholder.platform.jobs.sweeper.recover_jobs",
+    "beholder.annotations.leases.expire_all_leases",
+    "beholder.analytics.results.queue_due_scoring",
+]
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django.request": {"level": "ERROR"}},
+}

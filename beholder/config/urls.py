@@ -1,0 +1,24 @@
+from django.contrib import admin
+from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+
+from beholder.analytics import urls as analytics
+from beholder.annotations import urls as annotations
+from beholder.platform import urls as platform
+from beholder.platform.middleware import allow_inline_styles
+
+APPS = (platform, annotations, analytics)
+
+admin.site.site_header = admin.site.site_title = "Beholder administration"
+
+api = [
+    *annotations.rater_api,
+    *(route for app in APPS for route in app.api),
+    path("schema", SpectacularAPIView.as_view(), name="schema"),
+    path("docs", allow_inline_styles(SpectacularSwaggerSplitView.as_view(url_name="schema")), name="api-docs"),
+]
+urlpatterns = [
+    path("api/v1/", include(api)),
+    *(route for app in APPS for route in app.pages),
+    path("admin/", admin.site.urls),
+]

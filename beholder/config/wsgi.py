@@ -1,0 +1,37 @@
+"""The web application."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.core.handlers.exception import convert_exception_to_response
+from django.core.handlers.wsgi import WSGIHandler
+from django.urls import get_resolver
+from django.utils.module_loading import import_string
+
+from beholder.config.installation import load_django
+
+
+class RatingHandler(WSGIHandler):
+    """A rater's requests carry a token and no cookie, so they skip sessions, CSRF and static files."""
+
+    _view_middleware = _template_response_middleware = _exception_middleware = ()
+
+    def load_middleware(self, is_async: bool = False) -> None:
+        guard = import_string("beholder.platform.middleware.Guard")
+        view = convert_exception_to_response(self._get_response)  # type: ignore[attr-defined]
+        self._middleware_chain = convert_exception_to_response(guard(view))
+
+
+load_django()
+pages, rating = WSGIHandler(), RatingHandler()
+# Import every view now, not during the first rater's request.
+get_resolver().check()
+
+
+def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
+    response: Any = (rating if environ["PATH_INFO"].startswith("/api/v1/visit/") else pages)(environ, start_response)
+    if response.streaming:
+        return response  # type: ignore[no-any-return]
+    # granian sends a list in one piece from its own threads, so a slow client holds no Python thread.
+    response.close()
+    return [response.content]

@@ -1,0 +1,1 @@
+"""Accounts, projects, images, pools and jobs."""

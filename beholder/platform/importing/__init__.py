@@ -1,0 +1,1 @@
+"""Importing files, folders and ZIPs into a pool."""

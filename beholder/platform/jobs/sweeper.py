@@ -1,0 +1,52 @@
+"""The sweeper: periodic work that must go on when workers or the broker do not."""
+
+import logging
+import threading
+from collections import Counter
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import close_old_connections
+from django.db.models import F
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from beholder.platform.jobs.broker import wake
+from beholder.platform.models import Job, JobState, Worker
+
+logger = logging.getLogger(__name__)
+
+MAX_CRASHES = 5
+
+
+def sweep_forever(stop: threading.Event) -> None:
+    sweeps = [import_string(name) for name in settings.SWEEPS]
+    while not stop.wait(1):
+        for sweep in sweeps:
+            try:
+                close_old_connections()
+                sweep()
+            except Exception:
+                logger.exception("%s failed, and will be tried again", sweep.__name__)
+
+
+def recover_jobs() -> None:
+    """Queue again what a lost worker held, and wake idle workers that have jobs waiting."""
+    now = timezone.now()
+    abandoned = Job.objects.filter(state=JobState.RUNNING, lease_until__lt=now)
+    if abandoned.exists():
+        abandoned.filter(crashes__gte=MAX_CRASHES - 1).update(
+            state=JobState.FAILED,
+            error=f"Its worker stopped {MAX_CRASHES} times at the same point, perhaps for lack of memory or disk.",
+            finished_at=now,
+        )
+        abandoned.update(state=JobState.QUEUED, crashes=F("crashes") + 1, lease_until=None)
+    if (gone := Worker.objects.filter(seen_at__lt=now - timedelta(days=1))).exists():
+        gone.delete()
+    waiting = set(Job.objects.filter(state=JobState.QUEUED).values_list("queue", flat=True).distinct())
+    if waiting:
+        idle = Counter(Worker.objects.alive().values_list("queue", flat=True))
+        idle.subtract(Job.objects.filter(state=JobState.RUNNING).values_list("queue", flat=True))
+        for queue in waiting:
+            if idle[queue] > 0:
+                wake(queue)

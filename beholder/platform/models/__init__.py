@@ -1,0 +1,20 @@
+from beholder.platform.models.accounts import ApiToken, Membership, Project, Role, User
+from beholder.platform.models.images import Image, Kind, Pool, PoolEntry, Scene
+from beholder.platform.models.jobs import Job, JobState, Problem, Worker
+
+__all__ = [
+    "ApiToken",
+    "Image",
+    "Job",
+    "JobState",
+    "Kind",
+    "Membership",
+    "Pool",
+    "PoolEntry",
+    "Problem",
+    "Project",
+    "Role",
+    "Scene",
+    "User",
+    "Worker",
+]

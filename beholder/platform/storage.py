@@ -1,0 +1,55 @@
+"""Where files are kept. Everything goes through Django's storage API, so an object store can take the disk's place."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import IO, Any
+
+from django.core.files import File
+from django.core.files.base import ContentFile
+from django.core.files.storage import FileSystemStorage, default_storage
+
+SUFFIXES = {"master": ".png", "stimulus": ".jpg", "thumbnail": ".jpg", "upload": ""}
+
+
+def image_key(form: str, digest: str) -> str:
+    return f"{form}/{digest[:2]}/{digest}{SUFFIXES[form]}"
+
+
+def store(key: str, content: bytes | IO[bytes]) -> None:
+    default_storage.save(key, ContentFile(content) if isinstance(content, bytes) else File(content))
+
+
+def load(key: str) -> bytes:
+    with default_storage.open(key) as file:
+        content: bytes = file.read()
+    return content
+
+
+class DurableStorage(FileSystemStorage):
+    """Files appear whole or not at all, and are on disk before a database row can name them."""
+
+    def get_available_name(self, name: str, max_length: int | None = None) -> str:
+        return name
+
+    def _save(self, name: str, content: "File[Any]") -> str:
+        path = Path(self.path(name))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=".partial-")
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                content.seek(0)
+                shutil.copyfileobj(content, file, 1 << 20)
+                file.flush()
+                os.fsync(descriptor)
+            Path(partial).replace(path)
+        finally:
+            Path(partial).unlink(missing_ok=True)
+        if os.name == "posix":
+            folder = os.open(path.parent, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
+        return name

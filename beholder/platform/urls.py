@@ -1,0 +1,33 @@
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.views import LogoutView
+from django.urls import path, re_path
+from rest_framework.routers import SimpleRouter
+
+from beholder.platform.api.jobs import Jobs
+from beholder.platform.api.pools import Images, Pools
+from beholder.platform.api.projects import Projects
+from beholder.platform.storage import SUFFIXES
+from beholder.platform.views import accounts, jobs, pools, projects
+
+router = SimpleRouter(trailing_slash=False)
+router.register("projects", Projects, "api-project")
+router.register("pools", Pools, "api-pool")
+router.register("images", Images, "api-image")
+router.register("jobs", Jobs, "api-job")
+api = router.urls
+
+pages = [
+    path("", projects.projects, name="projects"),
+    path("healthz", accounts.health, name="health"),
+    path("welcome/<slug:key>/", accounts.welcome, name="welcome"),
+    path("login/", accounts.SignIn.as_view(), name="login"),
+    path("logout/", login_not_required(LogoutView.as_view()), name="logout"),
+    path("account/", accounts.account, name="account"),
+    path("projects/<int:pk>/members/", projects.members, name="members"),
+    path("projects/<int:pk>/jobs/", jobs.jobs, name="jobs"),
+    path("projects/<int:pk>/pools/new/", pools.new_pool, name="new-pool"),
+    path("pools/<int:pk>/", pools.pool, name="pool"),
+    re_path(rf"^images/(?P<pk>\d{{1,18}})/(?P<form>{'|'.join(SUFFIXES)})$", pools.image_file, name="image-file"),
+    path("jobs/<int:pk>/", jobs.job, name="job"),
+    path("jobs/<int:pk>/download", jobs.download, name="job-download"),
+]

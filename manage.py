@@ -1,0 +1,11 @@
+#!/usr/bin/env python
+"""Django's usual entry point, to the installation in BEHOLDER_HOME."""
+
+import os
+import sys
+
+from django.core.management import execute_from_command_line
+
+if __name__ == "__main__":
+    os.environ["DJANGO_SETTINGS_MODULE"] = "beholder.config.settings"
+    execute_from_command_line(sys.argv)

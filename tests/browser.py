@@ -1,0 +1,46 @@
+"""Driving pages in Chromium."""
+
+from contextlib import contextmanager
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.installation import PASSWORD
+
+PHONE = {"viewport": {"width": 375, "height": 667}, "device_scale_factor": 2, "has_touch": True, "is_mobile": True}
+
+expect.set_options(timeout=60_000)
+
+
+@contextmanager
+def launch_chromium(path):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
+        yield browser
+        browser.close()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name, exact=True).first.click()
+
+
+def sign_in(page, url, username="researcher", password=PASSWORD):
+    page.goto(f"{url}/login/")
+    page.get_by_label("Username").fill(username)
+    page.get_by_label("Password").fill(password)
+    press(page, "Sign in")
+    expect(page.get_by_role("heading", name="Projects")).to_be_visible()
+
+
+def shown(page, place):
+    """Wait until the rating page has painted the picture at `place`, such as "2 of 14"."""
+    picture = page.locator("#frame[aria-busy=false]").get_by_alt_text(f"Picture {place}", exact=True)
+    expect(picture).to_be_visible()
+    return picture
+
+
+def fits_the_window(page):
+    return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
