@@ -1,0 +1,33 @@
+"""The picture that the network sees, and the cells into which it is divided."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from beholder.errors import Refused
+from beholder.imaging.pixels import Pixels
+
+Floats = NDArray[np.float32]
+Integers = NDArray[np.int64]
+
+SIDE = 224
+CELL = 8
+GRID = SIDE // CELL
+PLAYERS = GRID * GRID
+"""Cells are the players of the game, numbered row by row from 0."""
+
+
+def require_pixels(pixels: Pixels) -> None:
+    if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] != 3 or not pixels.size:
+        raise Refused(f"A photo is uint8 of shape (height, width, 3), not {pixels.dtype} of shape {pixels.shape}.")
+
+
+def working_image(pixels: Pixels) -> Floats:
+    """The whole photo squeezed to (224, 224, 3), from 0 to 1."""
+    require_pixels(pixels)
+    # Resized as floats: rounding to 8 bits again would put noise into the smallest marginals.
+    planes = [
+        Image.fromarray(pixels[..., channel].astype(np.float32)).resize((SIDE, SIDE), Image.Resampling.BILINEAR)
+        for channel in range(3)
+    ]
+    return (np.dstack([np.asarray(plane) for plane in planes]) / np.float32(255)).clip(0, 1)
