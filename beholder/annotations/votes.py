@@ -19,15 +19,15 @@ Measured = Annotated[float | None, Field(ge=0, lt=2**31 - 1)]
 class Vote(BaseModel, strict=True):
     score: int = Field(description="From 1 to the number of points on the study's scale.")
     seq: int | None = Field(
-        None,
+        default=None,
         ge=0,
         lt=2**63,
         description="A vote whose `seq` is not above the stored one's is acknowledged and ignored.",
     )
-    response_ms: Measured = Field(None, description="From the painting of the image to the answer.")
-    shown_width: Measured = Field(None, description="In CSS pixels.")
+    response_ms: Measured = Field(default=None, description="From the painting of the image to the answer.")
+    shown_width: Measured = Field(default=None, description="In CSS pixels.")
     shown_height: Measured = None
-    pixel_ratio: Measured = Field(None, description="Device pixels per CSS pixel.")
+    pixel_ratio: Measured = Field(default=None, description="Device pixels per CSS pixel.")
 
 
 class UnknownTrial(Exception):

@@ -18,7 +18,7 @@ def demo(
     from beholder.config.installation import open_installation
 
     open_installation()
-    from beholder.cli.demonstration import build_demonstration
+    from beholder.cli.demonstration.build import build_demonstration
     from beholder.platform.addresses import absolute_url
 
     built = build_demonstration(photos)

@@ -1,10 +1,11 @@
 """The list of subcommands."""
 
 import sys
+from collections.abc import Callable
 
 import typer
 
-from beholder.cli import demo, edit, export, importing, revise, score, serve, study, user
+from beholder.cli import campaign, demo, edit, export, importing, measure, report, score, serve, study, user
 from beholder.errors import Refused
 
 FILES = "On plain files"
@@ -12,13 +13,26 @@ INSTALLATION = "On the installation in BEHOLDER_HOME"
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
-for command in (demo.demo, serve.serve, serve.worker, export.export):
-    app.command(rich_help_panel=INSTALLATION)(command)
-app.command("import", rich_help_panel=INSTALLATION)(importing.import_photos)
-app.add_typer(study.app, name="study", rich_help_panel=INSTALLATION)
-app.add_typer(user.app, name="user", rich_help_panel=INSTALLATION)
-for command in (score.score, edit.edit, revise.revise):
-    app.command(rich_help_panel=FILES)(command)
+COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
+    INSTALLATION: {
+        "demo": demo.demo,
+        "serve": serve.serve,
+        "worker": serve.worker,
+        "import": importing.import_photos,
+        "export": export.export,
+    },
+    FILES: {
+        "score": score.score,
+        "measure": measure.measure,
+        "report": report.report,
+        "edit": edit.edit,
+    },
+}
+for panel, commands in COMMANDS.items():
+    for name, command in commands.items():
+        app.command(name, rich_help_panel=panel)(command)
+for name, group in {"study": study.app, "campaign": campaign.app, "user": user.app}.items():
+    app.add_typer(group, name=name, rich_help_panel=INSTALLATION)
 
 
 @app.callback()

@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import partial
+from importlib.util import find_spec
 from ipaddress import ip_address
 from multiprocessing.process import BaseProcess
 
@@ -43,7 +44,8 @@ def serve(*, host: str, port: int, web_processes: int | None, workers: bool, on_
         target = "beholder.config.wsgi.application"
         parts = {"web": partial(run_web, host=host, port=port, processes=processes, threads=WEB_THREADS, target=target)}
         if workers:
-            parts |= {f"{queue} worker": partial(run_worker, queue) for queue in ("quick", "bulk")}
+            queues = ["quick", "bulk", *(["neural"] if find_spec("torch") else [])]
+            parts |= {f"{queue} worker": partial(run_worker, queue) for queue in queues}
         _supervise(parts, ready=partial(_answers, host, port), on_ready=on_ready)
 
 
@@ -52,7 +54,7 @@ def _claim_address(host: str, port: int) -> str:
     try:
         family, _, _, _, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
         # granian binds with SO_REUSEPORT, and so would quietly share a port with another installation.
-        socket.create_server(address[:2], family=family).close()  # type: ignore[arg-type]
+        socket.create_server(address[:2], family=family).close()
     except OSError as error:
         raise Refused(f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port or --host.") from None
     number = ip_address(address[0])

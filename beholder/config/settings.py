@@ -1,5 +1,6 @@
 """Django settings. What users may change comes from the environment, and is listed in docs/installation.md."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -25,6 +26,7 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
 INSTALLED_APPS = [
     "beholder.platform",
     "beholder.annotations",
+    "beholder.revision",
     "beholder.analytics",
     "django.contrib.admin",
     "django.contrib.auth",
@@ -139,19 +141,9 @@ SPECTACULAR_SETTINGS = {
 
 BROKER_URL: str = env.str("BROKER_URL", "") or "filesystem://"
 JOB_LEASE_SECONDS: float = env.float("BEHOLDER_JOB_LEASE_SECONDS", 10)
-# Job rows store the short name, so the code behind one may move. Values: queue, title, function.
-JOB_KINDS = {
-    "import": ("bulk", "Import photos", "beholder.platform.importing.job.import_files"),
-    "score": ("quick", "Score votes", "beholder.analytics.scoring.score_study"),
-    "export-tables": ("quick", "Export tables", "beholder.analytics.exporting.export_study"),
-    "export": ("bulk", "Export tables and images", "beholder.analytics.exporting.export_study"),
-}
-# The sweeper calls each of these about once a second.
-SWEEPS = [
-    "beholder.platform.jobs.sweeper.recover_jobs",
-    "beholder.annotations.leases.expire_all_leases",
-    "beholder.analytics.results.queue_due_scoring",
-]
+_background = [import_module(f"{app}.background") for app in INSTALLED_APPS if app.startswith("beholder.")]
+JOB_KINDS: dict[str, tuple[str, str, str]] = {name: kind for app in _background for name, kind in app.JOB_KINDS.items()}
+SWEEPS: list[str] = [sweep for app in _background for sweep in app.SWEEPS]
 
 LOGGING = {
     "version": 1,

@@ -6,8 +6,9 @@ from beholder.analytics import urls as analytics
 from beholder.annotations import urls as annotations
 from beholder.platform import urls as platform
 from beholder.platform.middleware import allow_inline_styles
+from beholder.revision import urls as revision
 
-APPS = (platform, annotations, analytics)
+APPS = (platform, annotations, revision, analytics)
 
 admin.site.site_header = admin.site.site_title = "Beholder administration"
 

@@ -38,9 +38,15 @@ class VisitToken(BaseModel):
 
 
 class NextOptions(BaseModel, strict=True):
-    finish: bool = Field(True, description="False keeps a visit that has answered everything open to corrections.")
-    ahead: bool = Field(False, description="Lease more trials before the last ones are answered, to load them early.")
-    history: bool = Field(False, description="Also list the stage's answered trials, with the rater's own scores.")
+    finish: bool = Field(
+        default=True, description="False keeps a visit that has answered everything open to corrections."
+    )
+    ahead: bool = Field(
+        default=False, description="Lease more trials before the last ones are answered, to load them early."
+    )
+    history: bool = Field(
+        default=False, description="Also list the stage's answered trials, with the rater's own scores."
+    )
 
 
 class TrialToRate(BaseModel):
@@ -55,10 +61,10 @@ class AnsweredTrial(TrialToRate):
 class NextStep(BaseModel):
     stage: Stage
     trials: list[TrialToRate] = Field(description="The stage's unanswered trials, in order.")
-    total: int | None = Field(None, description="Trials in the whole stage.")
+    total: int | None = Field(default=None, description="Trials in the whole stage.")
     answered: int | None = None
     history: list[AnsweredTrial] | None = None
-    code: str | None = Field(None, description="The completion code, once the stage is `done`.")
+    code: str | None = Field(default=None, description="The completion code, once the stage is `done`.")
     exit_url: str | None = None
     can_rate_more: bool | None = None
 

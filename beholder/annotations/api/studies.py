@@ -45,7 +45,7 @@ class StudySerializer(serializers.ModelSerializer):
             *("name", "pool", *Study.PROTOCOL, "training", "training_pool", "training_images", "rater_link"),
             *read_only_fields,
         ]
-        extra_kwargs = {"name": {"validators": []}}
+        extra_kwargs: dict[str, dict[str, object]] = {"name": {"validators": []}}
 
     def get_rater_link(self, study: Study) -> str:
         return absolute_url(study.rating_path, self.context["request"])

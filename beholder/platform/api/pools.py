@@ -74,7 +74,7 @@ class Pools(ProjectRows):
     def get_queryset(self) -> QuerySet:
         return with_counts(super().get_queryset())
 
-    def retrieve(self, request: Request, pk: str) -> Response:  # type: ignore[override]
+    def retrieve(self, request: Request, pk: str) -> Response:
         return self.show(get_object_or_404(self.get_queryset(), pk=pk))
 
     def create(self, request: Request) -> Response:

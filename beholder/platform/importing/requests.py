@@ -20,7 +20,7 @@ MAX_ZIP_BYTES = 8 * 10**9
 MAX_ZIP_ENTRIES = 50_000
 
 
-def queue_uploads(*, pool: Pool, files: Sequence[UploadedFile], fit: tuple[int, int], by: User) -> Job:
+def queue_uploads(*, pool: Pool, files: Sequence["UploadedFile[bytes]"], fit: tuple[int, int], by: User) -> Job:
     """Keep the uploaded files, and queue their import."""
     arguments = _arguments(fit)
     arguments["uploads"] = [[default_storage.save(f"incoming/{uuid.uuid4().hex}", file), file.name] for file in files]

@@ -34,7 +34,7 @@ def list_sources(arguments: dict[str, Any], archives: ExitStack) -> Iterator[Sou
         (name, partial(default_storage.open, key)) for key, name in arguments.get("uploads", [])
     ]
     paths = [Path(os.fsdecode(unquote_to_bytes(path))) for path in arguments.get("paths", [])]
-    files += [(name, partial(path.open, "rb")) for path, name in find_files(paths)]
+    files += [(name, partial(_open, path)) for path, name in find_files(paths)]
     reader = _ArchiveReader(archives)
     for name, opener in files:
         # A name in some older encoding has lone surrogates, which no database stores.
@@ -49,6 +49,10 @@ def list_sources(arguments: dict[str, Any], archives: ExitStack) -> Iterator[Sou
         else:
             for entry in entries:
                 yield Source(f"{name}/{entry.filename}", partial(_read, partial(reader.open_entry, opener, entry)))
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _refuse(cause: str) -> bytes:

@@ -1,4 +1,4 @@
-"""What `beholder demo` builds. Each step is skipped once it is done, so a second run starts at once."""
+"""The demonstration's account, photos and studies."""
 
 import hashlib
 import secrets
@@ -12,6 +12,9 @@ from beholder.analytics.results import is_current
 from beholder.annotations.models import Study, StudyState
 from beholder.annotations.simulation import simulate_raters
 from beholder.annotations.studies import close_study, create_study, open_study
+from beholder.cli.demonstration.campaign import add_campaign
+from beholder.cli.demonstration.report import add_report
+from beholder.cli.demonstration.revision import add_revision
 from beholder.cli.importing import import_and_report
 from beholder.cli.jobs import run_with_bar
 from beholder.cli.progress import progress_bar
@@ -44,6 +47,7 @@ def build_demonstration(photos: Path | None) -> Demonstration:
     pool = Pool.objects.get_or_create(project=project, name=f"photos{tag}" if photos else "landscapes")[0]
     if not pool.studies.exists():
         _import(pool, photos)
+        add_campaign(pool)
     simulated = _study(f"demo-simulated{tag}", pool, simulated=True)
     if simulated.state == StudyState.OPEN:
         with progress_bar() as bar:
@@ -52,7 +56,10 @@ def build_demonstration(photos: Path | None) -> Demonstration:
         close_study(study=simulated)
     if not is_current(simulated):
         run_with_bar("Scoring", kind="score", subject=simulated)
-    return Demonstration(project, USERNAME, password, _study(f"demo{tag}", pool, simulated=False))
+    to_rate = _study(f"demo{tag}", pool, simulated=False)
+    add_report(simulated)
+    add_revision(pool)
+    return Demonstration(project, USERNAME, password, to_rate)
 
 
 @transaction.atomic

@@ -1,0 +1,5 @@
+from beholder.annotations.models import Study
+
+
+def add_report(study: Study) -> None:
+    pass

@@ -1,0 +1,1 @@
+"""Neural revisions as jobs."""

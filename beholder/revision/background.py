@@ -1,0 +1,2 @@
+JOB_KINDS: dict[str, tuple[str, str, str]] = {}
+SWEEPS: list[str] = []
