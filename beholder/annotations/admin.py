@@ -16,3 +16,9 @@ show_in_admin(
     "response_ms",
     list_filter=["study"],
 )
+show_in_admin(models.Campaign, "name", "project", "pool", "simulated", "created_at")
+show_in_admin(models.Observer, "campaign", "number", "revoked", list_filter=["campaign"])
+show_in_admin(models.Assignment, "campaign", "observer", "source", "goal", "status", list_filter=["campaign", "status"])
+show_in_admin(models.Action, "assignment", "verb", "control", "at")
+show_in_admin(models.Replay, "pool", "count", "seed", "built_in", "created_at")
+show_in_admin(models.Replayed, "replay", "image", "built_in")
