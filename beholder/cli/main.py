@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import typer
 
-from beholder.cli import campaign, demo, edit, export, importing, measure, report, score, serve, study, user
+from beholder.cli import campaign, demo, edit, export, importing, measure, report, revise, score, serve, study, user
 from beholder.errors import Refused
 
 FILES = "On plain files"
@@ -26,6 +26,7 @@ COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
         "measure": measure.measure,
         "report": report.report,
         "edit": edit.edit,
+        "revise": revise.revise,
     },
 }
 for panel, commands in COMMANDS.items():
