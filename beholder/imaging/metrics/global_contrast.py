@@ -36,7 +36,8 @@ def _shrunk(grey: Floats, factor: int) -> Floats:
         return sliding(length, triangle, range(-factor // 2, length - factor // 2, factor), mirror=True)
 
     shrunk = across(band(grey.shape[1]), down(band(grey.shape[0]), grey))
-    return np.floor(shrunk + 0.5, out=shrunk)
+    np.floor(shrunk + 0.5, out=shrunk)
+    return shrunk
 
 
 def _block_means(plane: Floats, side: int) -> Floats:

@@ -1,6 +1,7 @@
 """Multiscale contrast: differences of Gaussians on CIELab, in octaves from half the diagonal down to 4 pixels."""
 
 import math
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -65,4 +66,4 @@ def multiscale_contrast(picture: Picture) -> Contrasts:
         lightness, a, b = np.square(fft.idctn(band, axes=(1, 2), norm="forward", overwrite_x=True))
         chromatic = a + b
         means.append([np.sqrt(energy).mean() for energy in (lightness + chromatic, lightness, chromatic)])
-    return Contrasts(*np.mean(means, axis=0, dtype=np.float64).tolist())
+    return Contrasts(*map(fmean, zip(*means, strict=True)))
