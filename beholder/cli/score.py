@@ -19,6 +19,13 @@ def score(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="OUT.csv", help="Write here, not to standard output.")
     ] = None,
+    raters: Annotated[
+        Path | None, typer.Option(metavar="OUT.csv", help="Write each rater's bias, inconsistency and flag here.")
+    ] = None,
+    model: Annotated[
+        Literal["crowd", "default", "p910", "bt500"] | None,
+        typer.Option(help="The rater model behind `quality`: crowd (the default), or p910 or bt500 for lab studies."),
+    ] = None,
     scale: Annotated[
         int | None, typer.Option(metavar="K", help="Scores run from 1 to K. By default 5, or one for each count.")
     ] = None,
@@ -30,23 +37,37 @@ def score(
     image_column: Annotated[str | None, typer.Option(help="The images.", rich_help_panel=_COLUMNS)] = None,
     rater_column: Annotated[str | None, typer.Option(help="The raters.", rich_help_panel=_COLUMNS)] = None,
     score_column: Annotated[str | None, typer.Option(help="The single votes.", rich_help_panel=_COLUMNS)] = None,
+    time_column: Annotated[
+        str | None, typer.Option(help="The response times in milliseconds.", rich_help_panel=_COLUMNS)
+    ] = None,
     count_columns: Annotated[
         str | None,
         typer.Option(help="The counts, lowest answer first: ugly,plain,lovely or B:F.", rich_help_panel=_COLUMNS),
     ] = None,
 ) -> None:
-    """Score each image in a CSV or TSV file of ratings: mean, median, the paper's μ and its 95% interval."""
+    """Score each image in a CSV or TSV file of ratings: mean, median, the paper's μ and the rater model's quality."""
     from beholder.cli.progress import progress_bar
     from beholder.scoring.scores import score_counts
+    from beholder.tables.modelled import model_ratings
     from beholder.tables.rating_columns import Choices
     from beholder.tables.ratings import read_ratings
     from beholder.tables.writing import save_csv, write_csv
 
-    if output and output.exists() and output.samefile(votes):
-        raise Refused(f"{output} is the input. Give -o another name.")
-    choices = Choices(image=image_column, rater=rater_column, score=score_column, counts=count_columns)
+    for option, path in (("-o", output), ("--raters", raters)):
+        if path and _same_file(path, votes):
+            raise Refused(f"{path} is the input. Give {option} another name.")
+        if path and path.is_dir():
+            raise Refused(f"{path} is a folder. Give {option} the name of a file.")
+        if path and not path.parent.is_dir():
+            raise Refused(f"The folder {path.parent} does not exist.")
+    if output and raters and _same_file(output, raters):
+        raise Refused(f"-o and --raters both name {output}. Give each table its own file.")
+    choices = Choices(image_column, rater_column, score_column, count_columns, time_column)
     ratings = read_ratings(votes, scale=scale, choices=choices, repeats=repeats)
-    for note in ratings.notes:
+    if ratings.votes is None and (raters or model):
+        raise Refused(f"{votes} names no raters. --raters and --model need single votes: rater,image,score.")
+    modelled = model_ratings(ratings, "crowd" if model is None or model == "default" else model)
+    for note in ratings.notes + modelled.notes:
         typer.echo(f"Note: {note}", err=True)
 
     with progress_bar() as bar:
@@ -54,6 +75,9 @@ def score(
         scores = score_counts(
             ratings.counts, seed=seed, progress=lambda done, total: bar.update(task, completed=done, total=total)
         )
+    scores |= modelled.images
+    if raters:
+        save_csv(raters, modelled.raters, zip(*modelled.raters.values(), strict=True))
     header = ["image", *scores]
     rows = zip(ratings.images, *(column.tolist() for column in scores.values()), strict=True)
     if output:
@@ -63,3 +87,7 @@ def score(
             # On Windows a redirected stream would otherwise lose the names that its code page lacks.
             sys.stdout.reconfigure(encoding="utf-8", newline="")
         write_csv(sys.stdout, header, rows)
+
+
+def _same_file(one: Path, other: Path) -> bool:
+    return one.samefile(other) if one.exists() and other.exists() else one.resolve() == other.resolve()

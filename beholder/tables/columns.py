@@ -78,5 +78,18 @@ class Column:
             raise self.refusal(self._first(code), f"{quote(value)} {problem}")
         return np.array(numbers, dtype=np.int64)[self.codes]
 
+    def milliseconds(self) -> NDArray[np.float64]:
+        """Each cell as a time, or NaN if empty or NA. Nobody answers in 1.2 ms, so 1,200 and 1.200 are 1200."""
+        numbers = []
+        for code, value in enumerate(self.values):
+            number = np.nan if value.casefold() in _NO_VALUE else parse_number(value)
+            if number is not None and number < 50 and _THOUSANDS_OR_DECIMALS.fullmatch(value):
+                number *= 1000
+            if number is None or number < 0:
+                problem = "is not a number." if number is None else "is negative."
+                raise self.refusal(self._first(code), f"{quote(value)} {problem}")
+            numbers.append(number)
+        return np.array(numbers, dtype=np.float64)[self.codes]
+
     def _first(self, code: int) -> int:
         return int(np.argmax(self.codes == code))

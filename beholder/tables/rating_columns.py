@@ -17,6 +17,7 @@ def _with_suffixes(*names: str) -> list[str]:
 IMAGE_NAMES = _with_suffixes("image", "img", "file", "imagefile", "photo", "picture", "stimulus", "item")
 RATER_NAMES = _with_suffixes("rater", "participant", "subject", "observer", "worker", "user", "annotator", "judge")
 SCORE_NAMES = ["score", "rating", "vote", "response", "answer"]
+TIME_NAMES = ["responsems", "responsetimems", "reactiontimems", "rtms"]
 
 _TALLY_NAMES = ("count", "counts", "n", "freq", "frequency", "votes", "weight")
 _COUNT_NAME = re.compile(r"(?:c|n|counts?|votes)(\d{1,2})", re.ASCII)
@@ -31,6 +32,7 @@ class Choices:
     rater: str | None = None
     score: str | None = None
     counts: str | None = None
+    response_ms: str | None = None
 
     def is_heading(self, key: str) -> bool:
         chosen = [self.image, self.rater, self.score, *re.split("[,:]", self.counts or "")]
@@ -47,6 +49,7 @@ class VoteColumns:
     image: int
     rater: int | None
     score: int
+    response_ms: int | None
 
 
 @dataclass(frozen=True)
@@ -90,7 +93,7 @@ def find_columns(table: Table, choices: Choices) -> VoteColumns | CountColumns:
                 f"{table.source} has no rater, and column {table.label(tallies[0])} suggests that a row stands for "
                 "several votes. Give each answer a column (image,c1,c2,…), or confirm single votes with --score-column."
             )
-        return VoteColumns(image, rater, score)
+        return VoteColumns(image, rater, score, _choose(table, choices.response_ms, TIME_NAMES, "--time-column"))
 
     if not wants_votes:
         if numbered := _in_scale_order(table, [_BARE_NUMBER.fullmatch(name) for name in table.header], False):

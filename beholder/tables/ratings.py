@@ -21,6 +21,7 @@ Repeats = Literal["first", "last", "all"]
 DEFAULT_POINTS = 5
 
 _TOTAL_NAMES = ("total", "totals", "grandtotal", "sum", "all")
+_SECONDS_BELOW = 50
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Votes:
     rater: Codes
     image: Codes
     score: NDArray[np.int64]
+    response_ms: NDArray[np.float64] | None
 
 
 @dataclass(frozen=True)
@@ -70,9 +72,8 @@ def read_ratings(
 
 
 def _read_votes(table: Table, columns: VoteColumns, scale: int | None, repeats: Repeats) -> Ratings:
-    images, scores, *raters = table.read(
-        [position for position in (columns.image, columns.score, columns.rater) if position is not None]
-    )
+    optional = [position for position in (columns.rater, columns.response_ms) if position is not None]
+    images, scores, *others = table.read([columns.image, columns.score, *optional])
     images.require_filled("image")
     points = scale or DEFAULT_POINTS
     score = scores.whole_numbers(maximum=999)
@@ -86,8 +87,8 @@ def _read_votes(table: Table, columns: VoteColumns, scale: int | None, repeats: 
         notes.append(f"No score is above {score.max()}. The scale is taken as 1 to {points}; --scale sets another.")
 
     votes = None
-    if raters:
-        (rater,) = raters
+    if columns.rater is not None:
+        rater, *times = others
         rater.require_filled("rater")
         counted = kept[_one_of_each((rater.codes * len(images.values) + images.codes)[kept], repeats)]
         if len(counted) < len(kept):
@@ -96,7 +97,11 @@ def _read_votes(table: Table, columns: VoteColumns, scale: int | None, repeats: 
                 f"Left out: {_rows(scores.rows[np.setdiff1d(kept, counted, assume_unique=True)])}."
             )
         kept = counted
-        votes = Votes(rater.values, rater.codes[kept], images.codes[kept], score[kept])
+        response_ms = times[0].milliseconds()[kept] if times else None
+        if response_ms is not None and (response_ms < _SECONDS_BELOW).sum() > (response_ms >= _SECONDS_BELOW).sum():
+            notes.append(f"Most times in column {times[0].label} are too short to be milliseconds, so none is used.")
+            response_ms = None
+        votes = Votes(rater.values, rater.codes[kept], images.codes[kept], score[kept], response_ms)
         notes += _lookalikes(rater.values, "raters")
     else:
         notes.append("No column is called 'rater', so every row counts as a vote. --rater-column names one.")

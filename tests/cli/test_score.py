@@ -5,7 +5,7 @@ import pytest
 from tests.support import SHARED, needs_shared, run_beholder
 
 
-def test_votes_and_their_counts_give_the_same_table(tmp_path):
+def test_votes_give_the_table_of_their_counts_and_quality(tmp_path):
     counts, votes, output = tmp_path / "counts.csv", tmp_path / "votes.txt", tmp_path / "scores.csv"
     counts.write_text("image,c1,c2,c3,c4,c5\n=夕.jpg,8,12,17,24,39\nunseen.jpg,0,0,0,0,0\n", encoding="utf-8")
     scores = [1] * 8 + [2] * 12 + [3] * 17 + [4] * 24 + [5] * 39
@@ -15,7 +15,11 @@ def test_votes_and_their_counts_give_the_same_table(tmp_path):
     printed = run_beholder("score", counts)
     saved = run_beholder("score", votes, "--score-column", "stars", "-o", output)
 
-    assert output.read_text(encoding="utf-8") == printed.stdout
+    lines = output.read_text(encoding="utf-8").splitlines()
+    assert [line.rsplit(",", 3)[0] for line in lines] == printed.stdout.splitlines()
+    assert lines[0].endswith(",quality,quality_low,quality_high")
+    assert float(lines[1].split(",")[-3]) == pytest.approx(3.74, abs=0.1)
+    assert lines[2].endswith(",,,")
     assert (saved.stdout, saved.stderr) == ("", "Note: Left out for having no score: row 102.\n")
     header, rated, unseen = csv.reader(printed.stdout.splitlines())
     assert ",".join(header) == "image,n,c1,c2,c3,c4,c5,mean,median,peak,mu,sd,fit,mu_ml,sd_ml,mu_paper,mu_low,mu_high"
@@ -57,3 +61,47 @@ def test_the_input_is_never_overwritten(tmp_path):
 
     assert "is the input" in done.stderr
     assert votes.read_text() == "rater,image,score\nx,a,4\n"
+
+
+@needs_shared
+def test_the_planted_raters_are_flagged_whatever_the_order_of_the_rows(tmp_path):
+    header, *rows = (SHARED / "ratings/nflx_public_4outliers.csv").read_text().splitlines()
+    results = []
+    for ordered in (rows, rows[::-1]):
+        (tmp_path / "votes.csv").write_text("\n".join([header, *ordered]))
+        scores = run_beholder("score", tmp_path / "votes.csv", "--raters", tmp_path / "raters.csv").stdout
+        raters = (tmp_path / "raters.csv").read_text().splitlines()
+        results.append((sorted(scores.splitlines()), sorted(raters)))
+
+    assert results[0] == results[1]
+    assert raters[0].startswith("rater,n,bias,inconsistency,flagged,")
+    assert {row["rater"] for row in csv.DictReader(raters) if row["flagged"] == "true"} == {"27", "28", "29", "30"}
+
+
+@pytest.mark.parametrize(("fast", "slow", "flagged"), [("180", '"1,200"', ["0"]), ("0.18", "1.2", [])])
+def test_response_times_are_evidence_unless_they_are_in_seconds(tmp_path, fast, slow, flagged):
+    rows = [
+        f"{rater},{image},{1 + image % 5},{slow if rater else fast}" for rater in range(4) for image in range(10)
+    ] + ["4,0,1,"]
+    (tmp_path / "votes.csv").write_text("\n".join(["rater,image,score,response_ms", *rows]))
+
+    done = run_beholder("score", tmp_path / "votes.csv", "--raters", tmp_path / "raters.csv")
+
+    raters = csv.DictReader((tmp_path / "raters.csv").read_text().splitlines())
+    assert [row["rater"] for row in raters if row["behavioural"] == "true"] == flagged
+    assert ("too short to be milliseconds" in done.stderr) == (not flagged)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--raters", "counts.csv"], "is the input"),
+        (["--raters", "out.csv", "-o", "./out.csv"], "its own file"),
+        (["--raters", "out.csv"], "names no raters"),
+    ],
+)
+def test_a_raters_table_that_cannot_be_written_is_refused(tmp_path, options, message):
+    (tmp_path / "counts.csv").write_text("image,c1,c2\na,3,4\n")
+
+    assert message in run_beholder("score", "counts.csv", *options, cwd=tmp_path, check=False).stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["counts.csv"]
