@@ -50,7 +50,8 @@ class Descent:
         coalitions = training_coalitions(settings, random)
         ranks, weights = thinned_loss(PLAYERS_PER_CONTEXT, network.alpha, len(coalitions.players), random)
         self._schedule = [
-            torch.tensor(part, device=device).unflatten(0, (settings.steps, -1)) for part in (*coalitions, ranks)
+            torch.tensor(part, device=device).view(settings.steps, settings.contexts, -1)
+            for part in (*coalitions, ranks)
         ]
         self._weights = torch.tensor(weights / settings.contexts, device=device)[:, None]
 
@@ -115,7 +116,7 @@ class Descent:
 
     def _fields(self, k: Tensor) -> Tensor:
         fields = torch.bmm(k, self._templates).tanh()
-        return (fields - self._unused_blur * fields.relu()).unflatten(2, (SIDE, SIDE))
+        return (fields - self._unused_blur * fields.relu()).view(self.photos, _OPERATORS, SIDE, SIDE)
 
     def _update(self, gradient: Tensor, revised: Tensor) -> None:
         self._count += 1

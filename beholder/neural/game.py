@@ -12,12 +12,13 @@ from beholder.neural.grid import GRID, PLAYERS, SIDE, Floats, Integers
 from beholder.neural.loss import evaluate_loss
 from beholder.neural.network import Network
 from beholder.neural.result import Loss
-from beholder.neural.sampling import HELD_OUT_CONTEXTS, Coalitions, draw_coalitions, held_out_coalitions
-from beholder.neural.settings import MAX_SEED, PLAYERS_PER_CONTEXT, Settings, require_whole
+from beholder.neural.sampling import Coalitions, draw_coalitions
+from beholder.neural.settings import MAX_SEED, PLAYERS_PER_CONTEXT, require_whole
 
 MAX_INTERACTION = 12
 """Players in one exact interaction, which takes 2ⁿ passes."""
 _MAX_SAMPLES = 100_000
+_PLAYERS_AT_ONCE = 112
 
 
 class Game:
@@ -42,7 +43,7 @@ class Game:
         """Δf(i, L) for each player: (players, features). A member of the context is valued against the rest of it."""
         if not len(players):
             raise Refused("Name at least one player.")
-        return self._marginals(Coalitions(_members(context)[None], _cells(players)[None]))[0]
+        return self._marginals(Coalitions(_members(context)[None], _cells(players)[None])).squeeze(0)
 
     def interaction(self, coalition: Collection[int]) -> Floats:
         """I(S), exactly (Eq. 2)."""
@@ -79,16 +80,19 @@ class Game:
         coalitions = draw_coalitions([r] * contexts, PLAYERS_PER_CONTEXT, _random(seed))
         return np.asarray(np.linalg.norm(self._marginals(coalitions), axis=2))
 
-    def held_out_loss(self, settings: Settings) -> Loss:
-        """Eq. 6 on coalitions that no optimisation sees, over the settings' range of r."""
-        marginals = torch.from_numpy(self._marginals(held_out_coalitions(settings)))
-        return evaluate_loss(marginals.unflatten(0, (-1, HELD_OUT_CONTEXTS)).flatten(1, 2), self._network.alpha)
+    def loss(self, groups: Sequence[Coalitions]) -> Loss:
+        """Eq. 6 over groups of equal size, each with one r, such as `sampling.held_out_coalitions` gives."""
+        marginals = torch.from_numpy(self._marginals(Coalitions(*map(np.concatenate, zip(*groups, strict=True)))))
+        return evaluate_loss(marginals.view(len(groups), -1, marginals.shape[2]), self._network.alpha)
 
     def _marginals(self, coalitions: Coalitions) -> Floats:
         def evaluate(batch: Sequence[int]) -> list[Floats]:
             present, players = (self._tensor(part[batch]) for part in coalitions)
             images = self._images(len(batch))
-            parts = [self._network.marginals(images, present, some).values for some in players.split(112, dim=1)]
+            parts = [
+                self._network.marginals(images, present, some).values
+                for some in torch.split(players, _PLAYERS_AT_ONCE, dim=1)
+            ]
             return list(torch.cat(parts, dim=1).cpu().numpy())
 
         return np.array(self._network.batcher.map(evaluate, list(range(len(coalitions.present)))))

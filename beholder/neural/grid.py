@@ -30,4 +30,4 @@ def working_image(pixels: Pixels) -> Floats:
         Image.fromarray(pixels[..., channel].astype(np.float32)).resize((SIDE, SIDE), Image.Resampling.BILINEAR)
         for channel in range(3)
     ]
-    return (np.dstack([np.asarray(plane) for plane in planes]) / np.float32(255)).clip(0, 1)
+    return np.asarray(np.dstack([np.asarray(plane) for plane in planes]) / 255, np.float32).clip(0, 1)

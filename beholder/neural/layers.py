@@ -48,7 +48,7 @@ _Move = Callable[[Tensor, Pairs], Tensor]
 
 def _convolver(weight: Tensor, stride: int, source: Window, target: Window) -> _Move:
     kernel = weight.shape[-1]
-    on_cpu = weight.device.type == "cpu" and torch.backends.mkldnn.is_available()
+    on_cpu = weight.device.type == "cpu" and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
     if on_cpu and (kernel, stride) == (3, 1) and min(weight.shape[:2]) >= _WINOGRAD_CHANNELS:
         return Winograd(weight, source, target)
     weight = weight.contiguous(memory_format=torch.channels_last)
@@ -223,7 +223,7 @@ class FullyConnected:
 
     def differ(self, maps: Tensor, delta: Tensor, pairs: Pairs) -> tuple[Tensor, Tensor, Pullback]:
         def pullback(gradient: Tensor, chosen: Chosen) -> Tensor:
-            planes = (gradient.to(delta.dtype) @ self._weight).unflatten(1, (-1, *delta.shape[1:3]))
+            planes = (gradient.to(delta.dtype) @ self._weight).view(len(gradient), -1, *delta.shape[1:3])
             return planes.permute(0, 2, 3, 1).contiguous()
 
         return maps, self._project(delta), pullback

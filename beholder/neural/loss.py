@@ -1,6 +1,7 @@
 """The loss of Eq. 6. It measures how the network encodes a photo, and is no score of beauty."""
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from beholder.neural.grid import Floats, Integers
@@ -19,7 +20,7 @@ def counts(pairs: int) -> tuple[int, int]:
 
 def ranked(marginals: Tensor) -> Tensor:
     """The pairs of each group (groups, pairs, features), from the smallest ‖Δf‖₂ to the largest."""
-    return marginals.norm(dim=2).argsort(dim=1, stable=True)
+    return torch.argsort(marginals.norm(dim=2), dim=1, stable=True)
 
 
 def evaluate_loss(marginals: Tensor, alpha: float) -> Loss:

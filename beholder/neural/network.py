@@ -51,7 +51,7 @@ class Network:
         self._cells = Regrid(Window.of_cells().whole().lines, Window.of_cells().lines, self.device)
 
     def _normalised(self, images: Tensor) -> Tensor:
-        return ((images - self._mean) / self._deviation).to(self.dtype).contiguous()
+        return images.sub(self._mean).div(self._deviation).to(self.dtype).contiguous()
 
     def features(self, images: Tensor, present: Tensor) -> Tensor:
         """f(L) by a full pass, of shape (contexts, features)."""
@@ -76,7 +76,8 @@ class Network:
             with true_fp32():
                 to_cells = pullback(gradient.flatten(0, 1) * signs[among_all, 0, 0], chosen) * signs[among_all]
                 chosen.owed.append((inputs, self._cells.paste(to_cells, chosen, like=inputs)))
-                torch.autograd.backward(*zip(*chosen.owed, strict=True))
+                maps, gradients = zip(*chosen.owed, strict=True)
+                torch.autograd.backward(maps, gradients)
 
         return Marginals((differences * signs[:, 0, 0]).view(contexts, count, -1), backward)
 

@@ -32,8 +32,8 @@ def apply_operators(
 ) -> list[Plane]:
     """The revised red, green and blue planes. `fields` are the four Δ, from −1 to 1, in the order of `betas`."""
     sextant = 6 * (hsv[0] + betas.hue * fields[0])
-    saturation = _shift_odds(hsv[1], exp(betas.saturation * fields[1]))
-    value = _shift_odds(hsv[2], exp(betas.brightness * fields[2]))
+    saturation = _shift_odds(hsv[1], exp(fields[1] * betas.saturation))
+    value = _shift_odds(hsv[2], exp(fields[2] * betas.brightness))
     chroma, softening = value * saturation, betas.blur * fields[3]
     planes = [value - chroma * (2 - abs((sextant + offset) % 6 - 2)).clip(0, 1) for offset in (5, 3, 1)]
     return [(plane + softening * (blur(plane) - plane)).clip(0, 1) for plane in planes]

@@ -43,7 +43,7 @@ def render_fields(pixels: Pixels, fields: Floats, betas: Betas, strength: float 
         above = np.minimum(rows.astype(int), SIDE - 2)
         share = (rows - above).astype(np.float32)[:, None]
         enlarged = [field[above] * (1 - share) + field[above + 1] * share for field in wide]
-        hsv = to_hsv(pixels[start:stop] / np.float32(255))
+        hsv = to_hsv(np.divide(pixels[start:stop], 255, dtype=np.float32))
         for channel, plane in enumerate(apply_operators(hsv, enlarged, scaled, exp=np.exp, blur=blur)):
             revised[top : top + strip, :, channel] = np.rint(255 * plane[top - start :][:strip])
 

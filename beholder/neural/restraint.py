@@ -20,8 +20,10 @@ AVERAGING = 0.92
 """The result is a running mean of k, which forgets at this rate."""
 POOLING = 0.7
 """The share of Adam's second moment that all centres have in common, so that those with no signal stay put."""
-BUDGET = 0.09
+BUDGET = 0.115
 """The most that colours may move: the root mean square change of RGB values from 0 to 1."""
+ENOUGH = 0.18
+"""An edit that lowers the loss by more than this share is weakened in proportion, down to half."""
 SOFTENING = 0.3
 """The share of the blur operator's range that may be used. A blurred patch looks like a smudge."""
 
@@ -62,6 +64,11 @@ def restraint_matrices(image: Floats, templates: Tensor) -> Tensor:
     total = sum(identity.new_tensor(_WEIGHTS[name])[:, None, None] * matrix for name, matrix in penalties.items())
     inverse: Tensor = torch.linalg.inv(identity + RATE * total)
     return inverse
+
+
+def weakening(fall: float) -> float:
+    """The factor for fields that lower the loss by the share `fall`: a responsive photo needs only a light touch."""
+    return max(0.5, ENOUGH / max(fall, ENOUGH))
 
 
 def _sampled(maps: Tensor) -> Tensor:

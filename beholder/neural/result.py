@@ -33,6 +33,10 @@ class Loss(NamedTuple):
     def ratio(self) -> float | None:
         return self.salient / self.inessential if self.inessential else None
 
+    def change_from(self, before: "Loss") -> float:
+        """As a share of the loss before: −0.15 is a fall of 15%."""
+        return (self.loss - before.loss) / abs(before.loss) if before.loss else 0.0
+
 
 def quantised(fields: Floats) -> Floats:
     """Fields as they are stored, so that a loaded revision renders the very same pixels."""
@@ -63,8 +67,7 @@ class Revision:
 
     @property
     def loss_change(self) -> float:
-        """As a share of the loss before: −0.15 is a fall of 15%."""
-        return (self.after.loss - self.before.loss) / abs(self.before.loss) if self.before.loss else 0.0
+        return self.after.change_from(self.before)
 
     def render(self, pixels: Pixels, strength: float | None = None) -> Pixels:
         """Revise the original photo, or a copy of another size. Strength 0 gives it back unchanged."""

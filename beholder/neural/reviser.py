@@ -16,7 +16,9 @@ from beholder.neural.game import Game
 from beholder.neural.grid import Floats, working_image
 from beholder.neural.network import Network
 from beholder.neural.render import render_fields
+from beholder.neural.restraint import weakening
 from beholder.neural.result import Revision, edge_map_digest, quantised
+from beholder.neural.sampling import held_out_coalitions, trial_coalitions
 from beholder.neural.settings import METHOD_VERSION, PRESETS, Settings, require_whole
 from beholder.neural.weights import load_weights
 
@@ -25,6 +27,7 @@ Progress = Callable[[int, int], None]
 
 _GPU_BATCH = 16
 MAX_BATCH = 256
+_ONE_COLOUR = 1e-5
 
 
 class Revised(NamedTuple):
@@ -92,7 +95,7 @@ class Reviser:
 
             fields = self._optimise([images[i] for i in batch], [drawn[i] for i in batch], settings, on_step)
             return [
-                self._finish(photos[i], images[i], drawn[i], quantised(four), settings)
+                self._finish(photos[i], images[i], drawn[i], four, settings)
                 for i, four in zip(batch, fields, strict=True)
             ]
 
@@ -112,17 +115,27 @@ class Reviser:
         self._descent = descent
         return fields
 
+    def _weakened(self, image: Floats, fields: Floats, settings: Settings) -> Floats:
+        small, trial = np.rint(255 * image).astype(np.uint8), trial_coalitions(settings)
+        revised = render_fields(small, fields, PRESETS[settings.preset].betas)
+        before, after = (Game(self.network, working_image(pixels)).loss(trial) for pixels in (small, revised))
+        return fields * weakening(-after.change_from(before))
+
     def _finish(
         self, photo: Pixels, image: Floats, drawn: Floats | None, fields: Floats, settings: Settings
     ) -> Revised:
-        betas = PRESETS[settings.preset].betas
+        betas, held_out = PRESETS[settings.preset].betas, held_out_coalitions(settings)
+        # A picture of one colour has no concepts: the loss would only push it away from the masking colour.
+        if np.ptp(image, axis=(0, 1)).max() < _ONE_COLOUR:
+            fields = np.zeros_like(fields)
+        fields = quantised(self._weakened(image, fields, settings) if PRESETS[settings.preset].restrained else fields)
         pixels = render_fields(photo, fields, betas, settings.strength)
         revision = Revision(
             fields=fields,
             betas=betas,
             settings=settings,
-            before=Game(self.exact_network, image).held_out_loss(settings),
-            after=Game(self.exact_network, working_image(pixels)).held_out_loss(settings),
+            before=Game(self.exact_network, image).loss(held_out),
+            after=Game(self.exact_network, working_image(pixels)).loss(held_out),
             method_version=METHOD_VERSION,
             weights=self._weights,
             weights_revision=self._weights_revision,

@@ -11,10 +11,8 @@ from beholder.neural.settings import PLAYERS_PER_CONTEXT, Settings
 
 _GOLDEN_RATIO = 0.6180339887
 # Streams that no seed can make equal.
-_TRAINING, _HELD_OUT = 0, 1
-_HELD_OUT_PLACES = (0.1, 0.3, 0.5, 0.7, 0.9)
-HELD_OUT_CONTEXTS = 2
-HELD_OUT_PLAYERS = 48
+_TRAINING, _HELD_OUT, _TRIAL = range(3)
+_PLACES_IN_RANGE = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 
 class Coalitions(NamedTuple):
@@ -43,9 +41,18 @@ def training_coalitions(settings: Settings, random: np.random.Generator) -> Coal
     return draw_coalitions(sizes, PLAYERS_PER_CONTEXT, random)
 
 
-def held_out_coalitions(settings: Settings) -> Coalitions:
-    """Contexts in runs of `HELD_OUT_CONTEXTS` that share an r. They ignore the seed, so that seeds can be compared."""
-    span = settings.r_max - settings.r_min + 1
-    sizes = [settings.r_min - 1 + max(1, round(place * span)) for place in _HELD_OUT_PLACES]
+def held_out_coalitions(settings: Settings) -> list[Coalitions]:
+    """For reports only: no choice depends on them. They ignore the seed, so that seeds can be compared."""
     random = np.random.default_rng(np.random.SeedSequence(0, spawn_key=[_HELD_OUT]))
-    return draw_coalitions(np.repeat(sizes, HELD_OUT_CONTEXTS), HELD_OUT_PLAYERS, random)
+    return [draw_coalitions([r, r], 48, random) for r in _spread(settings)]
+
+
+def trial_coalitions(settings: Settings) -> list[Coalitions]:
+    """For judging how strong a finished edit needs to be."""
+    random = np.random.default_rng(np.random.SeedSequence(settings.seed, spawn_key=[_TRIAL]))
+    return [draw_coalitions([r], PLAYERS_PER_CONTEXT, random) for r in _spread(settings)]
+
+
+def _spread(settings: Settings) -> list[int]:
+    span = settings.r_max - settings.r_min + 1
+    return [settings.r_min - 1 + max(1, round(place * span)) for place in _PLACES_IN_RANGE]

@@ -39,7 +39,7 @@ class Preset:
 
 
 PRESETS = {
-    "natural": Preset(Betas(0.02, 0.9, 0.9, 1.0), mask="soft", radius=56, restrained=True),
+    "natural": Preset(Betas(0.028, 1.25, 1.25, 1.0), mask="soft", radius=56, restrained=True),
     "paper": Preset(Betas(0.35, 3.0, 1.5, 1.0), mask="binary", radius=32, restrained=False),
 }
 

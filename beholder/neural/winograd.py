@@ -48,7 +48,7 @@ class Winograd:
         tile, kernel, products = _transforms()
         self._into, self._back = tile.to(weight.dtype), products.to(weight.dtype)
         taps = weight.permute(2, 3, 0, 1).flatten(0, 1)
-        self._mix = _mixer((kernel @ taps.flatten(1).float()).to(weight.dtype).unflatten(1, taps.shape[1:]))
+        self._mix = _mixer((kernel @ taps.flatten(1).float()).to(weight.dtype).view(-1, *taps.shape[1:]))
         self._width, self._channels = target.width, len(weight)
         self._tiles = -(-target.width // _OUT)
         offsets = np.add.outer(np.arange(self._tiles) * _OUT, np.arange(_IN)).ravel()

@@ -8,7 +8,7 @@ from beholder.errors import Refused
 from beholder.neural.game import Game
 from beholder.neural.grid import working_image
 from beholder.neural.loss import evaluate_loss, thinned_loss
-from beholder.neural.sampling import held_out_coalitions, training_coalitions, training_random
+from beholder.neural.sampling import held_out_coalitions, training_coalitions, training_random, trial_coalitions
 from beholder.neural.settings import Settings
 
 CELLS = (377, 378, 405, 406)
@@ -16,6 +16,10 @@ CELLS = (377, 378, 405, 406)
 
 def subsets(cells, least=0):
     return [subset for size in range(least, len(cells) + 1) for subset in combinations(cells, size)]
+
+
+def contexts_of(groups):
+    return np.concatenate([group.present for group in groups])
 
 
 def assert_close(actual, expected, share=1e-3):
@@ -110,10 +114,10 @@ def test_training_spreads_r_over_its_range_and_keeps_players_out_of_their_contex
 
 
 def test_held_out_contexts_are_the_same_for_every_seed_and_never_trained_on():
-    held_out = held_out_coalitions(Settings()).present
+    held_out = contexts_of(held_out_coalitions(Settings()))
     same_r = Settings(r_min=39, r_max=39)
-    trained = training_coalitions(same_r, training_random(same_r)).present
+    trained = contexts_of([training_coalitions(same_r, training_random(same_r)), *trial_coalitions(Settings())])
 
     assert held_out.sum(1).tolist() == [39, 39, 118, 118, 196, 196, 274, 274, 353, 353]
-    assert (held_out == held_out_coalitions(Settings(seed=5)).present).all()
+    assert (held_out == contexts_of(held_out_coalitions(Settings(seed=5)))).all()
     assert not (held_out[:, None] == trained).all(2).any()

@@ -29,8 +29,8 @@ def correlation(first, second):
 
 @pytest.fixture
 def unchecked(reviser, monkeypatch):
-    """The reviser without its held-out check, which would take most of the time of a brief revision."""
-    monkeypatch.setattr(Game, "held_out_loss", lambda game, settings: Loss(0, 0, 0))
+    """The reviser without its checks of the loss, which would take most of the time of a brief revision."""
+    monkeypatch.setattr(Game, "loss", lambda game, groups: Loss(0, 0, 0))
     return reviser
 
 
@@ -39,8 +39,8 @@ def unchecked(reviser, monkeypatch):
 def test_the_default_lowers_the_held_out_loss_by_a_tenth(reviser, samples, name):
     [(pixels, revision)] = reviser.revise([samples[name]], Settings())
 
-    assert revision.loss_change < -0.1
-    assert np.sqrt(np.mean((pixels / 255 - samples[name] / 255) ** 2)) < 0.1
+    assert -0.25 < revision.loss_change < -0.1
+    assert np.sqrt(np.mean((pixels / 255 - samples[name] / 255) ** 2)) < 0.06
     assert np.array_equal(Revision.from_bytes(revision.to_bytes()).render(samples[name]), pixels)
 
 
