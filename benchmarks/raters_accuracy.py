@@ -19,18 +19,35 @@ from tests.scoring.reference import public_histograms
 SPLIT = "tuning" if "tuning" in sys.argv else "evaluation"
 
 
+def linear_model(votes):
+    """The baseline: weighted least squares with each rater's bias, slope and variance drawn towards the crowd's."""
+    rater, image, n = votes.rater, votes.image, votes.by_rater()
+    score = votes.score - votes.score.mean()
+    quality, slope = votes.by_image(score) / votes.by_image(), np.ones(votes.raters)
+    for _ in range(15):
+        unbiased = score - (votes.by_rater(score - slope[rater] * quality[image]) / (n + 3))[rater]
+        slope = (votes.by_rater(unbiased * quality[image]) + 15) / (votes.by_rater(quality[image] ** 2) + 15)
+        slope /= slope.mean()
+        residual = unbiased - slope[rater] * quality[image]
+        weight = slope * (n + 10) / (votes.by_rater(residual**2) + 10 * residual.var())
+        quality = votes.by_image(weight[rater] * unbiased) / votes.by_image((weight * slope)[rater])
+    return quality
+
+
 def savings(random, studies=30):
-    print("Share of the plain mean's votes needed, ± its standard error\nper visit  real raters    15% clickers")
+    print("Share of the plain mean's votes needed, ± its standard error, and in brackets the linear model's")
+    print(f"per visit  {'real raters':23}15% clickers")
     for per_visit in (14, 50, 100):
         cells = []
         for clickers in (0, 0.15):
-            noise = np.empty((2, studies))
+            noise = np.empty((3, studies))
             for study in range(studies):
                 votes, _, held_out = sparse_study(oasis(SPLIT), random, per_visit=per_visit, clickers=clickers)
-                mean = votes.by_image(votes.score) / votes.by_image()
-                noise[:, study] = [noise_ratio(scores, held_out) for scores in (fit_crowd(votes).quality, mean)]
-            share = noise[0].sum() / noise[1].sum()
-            cells.append(f"{share:.3f} ± {np.std(noise[0] - share * noise[1]) / noise[1].mean() / studies**0.5:.3f}")
+                scores = fit_crowd(votes).quality, linear_model(votes), votes.by_image(votes.score) / votes.by_image()
+                noise[:, study] = [noise_ratio(own, held_out) for own in scores]
+            share, linear = noise[:2].sum(axis=1) / noise[2].sum()
+            error = np.std(noise[0] - share * noise[2]) / noise[2].mean() / studies**0.5
+            cells.append(f"{share:.3f} ± {error:.3f} ({linear:.3f})")
         print(f"{per_visit:9}", *cells, sep="  ", flush=True)
 
 

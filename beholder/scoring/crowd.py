@@ -46,7 +46,7 @@ def fit_crowd(votes: VoteArrays) -> RaterFit:
     if not len(votes.score):
         return RaterFit(*(np.full(size, np.nan) for size in [votes.images] * 3 + [votes.raters] * 4))
     # Large crowds average out the error of a coarser sample of styles.
-    count = 2 * int(np.clip(3e7 / len(votes.score), 48, 256))
+    count = 2 * int(np.interp(len(votes.score), [1e4, 2e4, 1e5, 6e5], [1024, 512, 256, 48]))
     totals = np.bincount(votes.score - 1, minlength=votes.points)
     shares = (totals + 0.1) / (totals + 0.1).sum()
     habits = careless_answers(shares)
@@ -96,6 +96,11 @@ def fit_crowd(votes: VoteArrays) -> RaterFit:
         np.where(rated, np.interp(at, MERITS, curve).clip(1, votes.points), np.nan)
         for at in (merit, merit - reach, merit + reach)
     )
+    # The model never quite rules out a slip, but an interval must not exclude the one answer that everybody gave.
+    mean = ratio(votes.by_image(votes.score), votes.by_image())
+    unanimous = votes.by_image(votes.score != mean[votes.image]) == 0
+    np.minimum(low, mean, out=low, where=unanimous)
+    np.maximum(high, mean, out=high, where=unanimous)
     clicking = np.logaddexp(habit_logs[:, 0] + np.log(0.75), habit_logs[:, 1] + np.log(0.25)) - careful_log
     return RaterFit(
         quality, low, high, bias, inconsistency, np.where(voted, careless, np.nan), np.where(voted, clicking, np.nan)

@@ -111,6 +111,12 @@ def test_degenerate_votes_give_sane_results(model, rater, image, score, points):
     assert not screening.flagged.any()
 
 
+def test_the_interval_of_unanimous_votes_holds_their_answer():
+    fit = fit_crowd(vote_arrays(range(30), [0] * 30, [5] * 30, points=5))
+
+    assert 4.8 < fit.quality_low[0] < fit.quality[0] < fit.quality_high[0] == 5
+
+
 def test_the_order_of_the_votes_changes_nothing():
     random = np.random.default_rng(2)
     votes = simulated_study(random, images=50, per_image=10, per_visit=10)[0]
