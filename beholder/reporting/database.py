@@ -1,0 +1,80 @@
+"""A rated and measured set of images, wherever it came from."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from beholder.scoring.descent import Floats
+from beholder.scoring.gaussian import Counts, fit_likelihood, fit_paper
+from beholder.scoring.histograms import distinct, mean
+from beholder.tables.columns import Codes
+
+Mask = NDArray[np.bool_]
+
+UNKNOWN = "unknown"
+NO_SOURCE = -1
+EDITS = ("uglified", "auto-uglified", "beautified")
+ON_REQUEST = ("revised", "control")
+KINDS = ("original", *EDITS, *ON_REQUEST)
+
+
+class Feature(NamedTuple):
+    """A metric with its value for each image, NaN where there is none."""
+
+    name: str
+    title: str
+    version: str
+    description: str
+    values: Floats
+
+
+class Ballots(NamedTuple):
+    """Vote i is `score[i]`, by the rater numbered `rater[i]`, on the image in row `image[i]`."""
+
+    rater: Codes
+    image: Codes
+    score: Codes
+
+
+class Omission(NamedTuple):
+    name: str
+    cause: str
+
+
+@dataclass
+class Database:
+    """One row for each image. The source of an edit has a row even if nobody rated it."""
+
+    name: str
+    images: list[str]
+    counts: Counts
+    kinds: NDArray[np.str_]
+    scenes: Codes
+    sources: Codes
+    """The row of the image that each was made from, or `NO_SOURCE`."""
+    features: list[Feature] = field(default_factory=list)
+    ballots: Ballots | None = None
+    simulated: bool = False
+    notes: list[str] = field(default_factory=list)
+    omissions: list[Omission] = field(default_factory=list)
+
+    @property
+    def points(self) -> int:
+        return int(self.counts.shape[1])
+
+
+def score_of(counts: Counts, score: str) -> Floats:
+    """`mu` or `mean` as `score_counts` gives them, without its costly interval. NaN where there are no votes."""
+    voted = counts.any(axis=1)
+    result = np.full(len(counts), np.nan)
+    if score == "mean":
+        result[voted] = mean(counts[voted])
+    elif voted.any():
+        rows, index = distinct(counts[voted])
+        fit = fit_paper(rows)
+        if (poor := fit.is_poor).any():
+            fit.mu[poor] = fit_likelihood(rows[poor]).mu
+        result[voted] = fit.mu[index]
+    return result
