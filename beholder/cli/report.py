@@ -30,7 +30,9 @@ def report(
     ] = None,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", help="A folder for everything, or one .html file. Otherwise Table 5 is printed."),
+        typer.Option(
+            "--output", "-o", help="A folder for everything, or one .html file. Otherwise Table 5 is printed."
+        ),
     ] = None,
     study: Annotated[str | None, typer.Option(metavar="NAME", help="A study of the installation instead.")] = None,
     manifest: Annotated[Path | None, typer.Option(help="A table of image,kind,source.")] = None,
@@ -39,7 +41,9 @@ def report(
     revised: Annotated[bool, typer.Option("--revised", help="Include revised and control images.")] = False,
     depth: Annotated[bool, typer.Option("--depth", help="Measure depth too: a 1.4 GB download, and slow.")] = False,
     shrink: Annotated[bool, typer.Option("--shrink", help="Fit larger images within 1200 × 800 first.")] = False,
-    simulated: Annotated[bool, typer.Option("--simulated", help="Say everywhere that the votes are simulated.")] = False,
+    simulated: Annotated[
+        bool, typer.Option("--simulated", help="Say everywhere that the votes are simulated.")
+    ] = False,
     seed: Annotated[int, typer.Option(min=0, max=2**31 - 1, help="Seed of the resampling and the splits.")] = 0,
     scale: Annotated[int | None, _table("Scores run from 1 to K.", metavar="K")] = None,
     fold: Annotated[bool, _table("Add pairs of answers: 10 points become 5.")] = False,
@@ -81,7 +85,9 @@ def report(
             raise Refused("Name one folder of images (or --metrics) and one table of ratings, or else --study NAME.")
         if compare_study:
             raise Refused("--compare-study goes with --study. For files, use --compare.")
-        if any([compare, *others, compare_scale, compare_fold]) and not (compare and (compare_images or compare_metrics)):
+        if any([compare, *others, compare_scale, compare_fold]) and not (
+            compare and (compare_images or compare_metrics)
+        ):
             raise Refused("A comparison needs --compare, with --compare-images or --compare-metrics.")
         if metrics and (depth or shrink) and not compare_images:
             raise Refused("With --metrics nothing is measured, so leave out --depth and --shrink.")
@@ -108,7 +114,9 @@ def _of_files(loaded: "list[Loaded]", options: Options, *, depth: bool, shrink: 
     with progress_bar() as bar:
         for one in loaded:
             if not one.database.features:
-                measure(one, depth=depth, shrink=shrink, track=lambda rows, n: bar.track(rows, n, description="Measuring"))
+                measure(
+                    one, depth=depth, shrink=shrink, track=lambda rows, n: bar.track(rows, n, description="Measuring")
+                )
         task = bar.add_task("Reporting", total=None)
         analysis = analyse(loaded[0].database, loaded[1].database if len(loaded) > 1 else None, options)
         from beholder.reporting.bundle import as_csv, build_files
@@ -132,7 +140,7 @@ def _of_study(name: str, other: str | None, options: Options, *, depth: bool) ->
     from beholder.cli.jobs import run_with_bar
 
     made = create_report(study=study, options=options, depth=depth, compare_study=find_study(other) if other else None)
-    run_with_bar("Reporting", kind="report", subject=made)
+    run_with_bar("Reporting", kind=made.job_kind, subject=made)
     made.refresh_from_db()
     for note in summary_of(made)["notes"]:
         typer.echo(f"Note: {note}", err=True)

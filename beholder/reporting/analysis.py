@@ -78,9 +78,9 @@ def analyse(database: Database, comparison: Database | None = None, options: Opt
         if other.score != sample.score:
             notes.append(f"The comparison's score is its {other.symbol}, which suits its number of votes.")
     about = _describe(sample) | {"comparison": _describe(other) if other else None, "options": asdict(options)}
-    about["resamples"] = RESAMPLES
-    about["versions"] = {"report": str(METHOD_VERSION), "scoring": str(SCORING_VERSION)}
-    about["versions"] |= {package: version(package) for package in ("beholder", "numpy", "scipy", "matplotlib")}
+    versions = {"report": str(METHOD_VERSION), "scoring": str(SCORING_VERSION)}
+    versions |= {package: version(package) for package in ("beholder", "numpy", "scipy", "matplotlib")}
+    about |= {"resamples": RESAMPLES, "versions": versions}
     return Analysis(sample, other, tables, estimates, notes, about)
 
 
@@ -110,7 +110,9 @@ def _estimates(sample: Sample) -> dict[str, Floats]:
 
 def _reliability(sample: Sample, other: Sample | None, seed: int) -> list[Row]:
     found = reliabilities(sample.database, sample.score, list(sample.subsets.values()), seed=seed)
-    rows = [{"set": name, "score": sample.score, **row._asdict()} for name, row in zip(sample.subsets, found, strict=True)]
+    rows = [
+        {"set": name, "score": sample.score, **row._asdict()} for name, row in zip(sample.subsets, found, strict=True)
+    ]
     if other:
         (row,) = reliabilities(other.database, other.score, [other.used], seed=seed)
         rows.append({"set": "comparison", "score": other.score, **row._asdict()})
@@ -126,7 +128,9 @@ def _distribution(sample: Sample) -> list[Row]:
     database, rows = sample.database, []
     kinds = [kind for kind in (*KINDS, UNKNOWN) if (sample.used & (database.kinds == kind)).any()]
     for per_point in (1, FINE_BINS):
-        counts = {kind: count_in_bins(sample.scores[database.kinds == kind], database.points, per_point) for kind in kinds}
+        counts = {
+            kind: count_in_bins(sample.scores[database.kinds == kind], database.points, per_point) for kind in kinds
+        }
         for index in range(database.points * per_point):
             row = {"bins_per_point": per_point, "from": 0.5 + index / per_point, "to": 0.5 + (index + 1) / per_point}
             rows.append(row | {kind: counts[kind][index] for kind in kinds})
@@ -181,7 +185,9 @@ def _notes(sample: Sample, options: Options) -> list[str]:
     elif not varies(sample.scores[used]):
         notes.append("Every image has the same score, so nothing can correlate with it.")
     if len(np.unique(database.scenes[used])) < MIN_SCENES:
-        notes.append(f"Intervals need at least {MIN_SCENES} scenes, so they are empty and nothing is marked as certain.")
+        notes.append(
+            f"Intervals need at least {MIN_SCENES} scenes, so they are empty and nothing is marked as certain."
+        )
     counted = {
         "Revised and control images left out": 0 if options.revised else np.isin(database.kinds, ON_REQUEST).sum(),
         "Images with no votes, which serve only as sources of edits": (votes == 0).sum(),

@@ -15,6 +15,7 @@ from beholder.reporting.matching import Names
 from beholder.tables.columns import Codes, quote
 from beholder.tables.rating_columns import Choices
 from beholder.tables.ratings import Ratings, Repeats, read_ratings
+from beholder.tables.reading import name_key, read_table
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,9 @@ class Tables:
 def assemble(name: str, tables: Tables, available: Sequence[str]) -> tuple[Database, list[int]]:
     """A database with no features yet, and for each of its rows the position of its image in `available`."""
     ratings = read_ratings(tables.ratings, scale=tables.scale, choices=tables.choices, repeats=tables.repeats)
-    manifest = read_manifest(tables.manifest) if tables.manifest else manifest_in_ratings(tables.ratings, tables.choices)
+    manifest = (
+        read_manifest(tables.manifest) if tables.manifest else manifest_in_ratings(tables.ratings, tables.choices)
+    )
     manifest = manifest or Manifest({})
     names = Names(available)
     omissions: list[Omission] = []
@@ -63,6 +66,7 @@ def assemble(name: str, tables: Tables, available: Sequence[str]) -> tuple[Datab
         scenes=_scenes(len(available), entries, sources)[chosen],
         sources=np.array([rows.get(sources.get(image, NO_SOURCE), NO_SOURCE) for image in chosen]),
         ballots=_ballots(ratings, list(rated.values())),
+        simulated=_says_simulated(tables),
         notes=ratings.notes + manifest.notes,
         omissions=omissions,
     )
@@ -76,6 +80,14 @@ def assemble(name: str, tables: Tables, available: Sequence[str]) -> tuple[Datab
     for path in filter(None, (tables.ratings, tables.manifest)):
         database.notes = [note.replace(str(path), path.name) for note in database.notes]
     return database, chosen
+
+
+def _says_simulated(tables: Tables) -> bool:
+    """A simulated study's exports have a column that says so."""
+    table = read_table(tables.ratings, is_heading=tables.choices.is_heading)
+    keys = list(map(name_key, table.header))
+    cells = table.read([keys.index("simulated")])[0].values if "simulated" in keys else []
+    return any(cell.casefold() in ("true", "1", "yes") for cell in cells)
 
 
 def _match(names: Names, wanted: list[str], table: str, omissions: list[Omission]) -> dict[int, int]:

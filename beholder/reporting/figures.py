@@ -50,7 +50,9 @@ def draw_figures(analysis: Analysis) -> Iterator[tuple[str, bytes, bytes]]:
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
             figure = draw()
             if analysis.warning:
-                figure.text(0.995, 1 - 0.03 / figure.get_figheight(), analysis.warning, ha="right", va="top", c="#a12622")
+                figure.text(
+                    0.995, 1 - 0.03 / figure.get_figheight(), analysis.warning, ha="right", va="top", c="#a12622"
+                )
             files = canvas.as_svg(figure), canvas.as_png(figure)
         yield name, *files
 
@@ -63,7 +65,9 @@ def _panels(analysis: Analysis, index: int) -> Figure:
     """The paper's Figure 6."""
     sample, figure = analysis.sample, new_figure(2.75)
     feature, row = sample.database.features[index], analysis.tables["correlations"][index]
-    limits = padded(sample.values(feature, sample.used))
+    low, high = padded(sample.values(feature, sample.used))
+    # Tukey–Kramer's brackets need the top of the last panel.
+    limits = low, high + 0.14 * (high - low) * np.isfinite(analysis.tables["groups"][index]["f"])
     panels = [place(figure, left, 0.45, width, 1.8) for left, width in ((0.68, 1.95), (2.8, 1.95), (4.92, 2.2))]
     for axes in panels:
         axes.set_ylim(limits)
@@ -101,7 +105,8 @@ def _groups(axes: Axes, analysis: Analysis, index: int) -> None:
             height, where = 0.95 if second - first == 2 else 0.88, axes.get_xaxis_transform()
             ends = np.repeat([first + 0.04, second - 0.04], 2)
             axes.plot(ends, height - np.array([0.015, 0, 0, 0.015]), c="black", lw=0.5, transform=where)
-            axes.text(ends.mean(), height + 0.008, p_statement(p), transform=where, ha="center", va="bottom", size=6)
+            size = 6 if len(names) == 3 else 5
+            axes.text(ends.mean(), height + 0.008, p_statement(p), transform=where, ha="center", va="bottom", size=size)
 
 
 def _metric_rows(analysis: Analysis, label: str, legend: dict[str, str]) -> tuple[Figure, Axes]:
@@ -184,7 +189,7 @@ def _distribution(analysis: Analysis) -> Figure:
             below += counts
         score_axis(axes, sample.database.points, sample.symbol)
         axes.set(ylabel="Images", title=f"{letter}  {len(rows)} bins", ylim=(0, 1.05 * below.max()))
-        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+        axes.yaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     figure.legend(loc="lower center", ncols=7, handlelength=1)
     return figure
 
@@ -199,7 +204,7 @@ def _estimators(analysis: Analysis) -> Figure:
         axes.bar(centres, count_in_bins(values, points, 1), 0.2, color=colours[number], label=_LABELS.get(name, name))
     score_axis(axes, points, "Score")
     axes.set(ylabel="Images", title="A  Images by each score")
-    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    axes.yaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     axes.margins(y=0.2)
     axes.legend(ncols=4, loc="upper center", handlelength=1, columnspacing=1, borderaxespad=0)
     fits = {row["estimator"]: row["r_squared_with_mu"] for row in analysis.tables["estimators"]}
@@ -208,6 +213,7 @@ def _estimators(analysis: Analysis) -> Figure:
         score_axis(axes, points, "μ")
         fit = f", R² = {fixed(fits[name])}" if np.isfinite(fits[name]) else ""
         axes.set(ylim=axes.get_xlim(), ylabel=name.capitalize(), title=f"{letter}  {name.capitalize()} against μ{fit}")
+        axes.set_yticks(axes.get_xticks())
         density_scatter(axes, analysis.estimates["mu"][used], analysis.estimates[name][used])
         axes.axline((1, 1), slope=1, color="#8a9190", linewidth=0.5, linestyle="--")
     return figure
@@ -216,7 +222,10 @@ def _estimators(analysis: Analysis) -> Figure:
 def _matrix(analysis: Analysis) -> Figure:
     """The paper's Figure A12."""
     features = analysis.sample.database.features
-    titles, position = [_short(found.title) for found in features], {found.name: at for at, found in enumerate(features)}
+    titles, position = (
+        [_short(found.title) for found in features],
+        {found.name: at for at, found in enumerate(features)},
+    )
     scores = {"all": analysis.sample.symbol}
     if other := analysis.comparison:
         scores["comparison"] = _short(f"{other.symbol} in {other.database.name}")
@@ -242,6 +251,8 @@ def _matrix(analysis: Analysis) -> Figure:
             axes.text(column + 0.5, line + 0.5, text, ha="center", va="center", size=min(7, 21 * side), color=colour)
     lines, columns = np.nonzero(p >= 0.05)
     axes.scatter(columns + 0.5, lines + 0.5, (62 * side) ** 2, "none", marker="s", edgecolors="black", linewidths=0.5)
-    scale = figure.colorbar(mesh, place(figure, 0.2, 0.45, 1.0, 0.08), orientation="horizontal", ticks=[-1, 0, 1])
+    scale = figure.colorbar(
+        mesh, place(figure, 5.8, figure.get_figheight() - 0.4, 1.2, 0.08), orientation="horizontal", ticks=[-1, 0, 1]
+    )
     scale.set_label("r; boxed if p ≥ 0.05")
     return figure

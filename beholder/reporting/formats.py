@@ -22,7 +22,7 @@ def p_value(p: float) -> str:
 
 
 def p_statement(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+    return "p < 0.001" if p < 0.001 else "p > 0.999" if p > 0.999 else f"p = {p:.3f}"
 
 
 def span(low: float, high: float) -> str:

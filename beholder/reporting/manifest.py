@@ -140,7 +140,8 @@ def _flagged_sources(names: list[str], kinds: list[str], columns: dict[str, Colu
             if flag:
                 originals[stem(name)].add(name)
         edits = [index for index, other in enumerate(kinds) if other == kind]
-        by_start, by_end = {}, {}
+        by_start: dict[int, str] = {}
+        by_end: dict[int, str] = {}
         for index in edits:
             text = stem(names[index])
             for gap in re.finditer(r"[\W_]", text):

@@ -70,7 +70,9 @@ class Page:
         strongest = sorted(clear, key=lambda row: -abs(row["all_r"]))[:3]
         named = ", ".join(f"{row['title']} (r = {fixed(row['all_r'], 2)})" for row in strongest)
         symbol = analysis.sample.symbol
-        findings = [f"Most closely related to {symbol}: {named}." if named else f"No metric is clearly related to {symbol}."]
+        findings = [
+            f"Most closely related to {symbol}: {named}." if named else f"No metric is clearly related to {symbol}."
+        ]
         findings += [
             f"{row['title']} changes sign: r = {fixed(row['unmodified_r'], 2)} among unmodified images, and "
             f"{fixed(row['all_r'], 2)} among all."
@@ -99,7 +101,9 @@ class Page:
                 name.append(tag("span", mark, class_=f"badge {style}"))
             cells: list[str] = [tag("div", *name, class_="row")]
             for key in sets:
-                cells.append(join([tag("b", fixed(row[f"{key}_r"])), tag("small", span(row[f"{key}_low"], row[f"{key}_high"]))]))
+                cells.append(
+                    join([tag("b", fixed(row[f"{key}_r"])), tag("small", span(row[f"{key}_low"], row[f"{key}_high"]))])
+                )
                 cells += [p_value(row[f"{key}_p"]), p_value(row[f"{key}_p_holm"]), fixed(row[f"{key}_rho"])]
             rows.append(cells)
         header = ["Metric", *["r", "p", "Holm p", "ρ"] * len(sets)]
@@ -154,10 +158,12 @@ class Page:
         return [
             _explain(
                 "One line is fitted below the likeliest peak and one above it. An inverted U needs the first to rise "
-                "and the second to fall, so p is the larger of theirs (by a jackknife over scenes), or 1 for other signs."
+                "and the second to fall, so p is the larger of theirs (by a jackknife over scenes), or else 1."
             ),
             tag("p", verdict),
-            _folded(table(["Metric", "Images", "Split at", "Slope below", "Slope above", "p", "Holm p"], rows, texts=2)),
+            _folded(
+                table(["Metric", "Images", "Split at", "Slope below", "Slope above", "p", "Holm p"], rows, texts=2)
+            ),
             self._csv("inverted_u"),
         ]
 
@@ -173,7 +179,9 @@ class Page:
         return [
             _explain("Each edit against its own source, by a paired t-test in which each scene counts once."),
             self._figure("changes", "Each metric's change from source to edit, by goal."),
-            _folded(table(["Metric", "Goal", "Pairs", "Source", "Edit", "Change", "In SDs", "p", "Holm p"], rows, texts=2)),
+            _folded(
+                table(["Metric", "Goal", "Pairs", "Source", "Edit", "Change", "In SDs", "p", "Holm p"], rows, texts=2)
+            ),
             self._csv("changes"),
         ]
 
@@ -183,12 +191,19 @@ class Page:
         if not any(row["modified_n"] and row["unmodified_n"] for row in found):
             return [tag("p", f"This needs both modified and unmodified images with {among}."), self._csv("ugly")]
         rows = [
-            [row["title"], *(significant(row[key]) for key in ("modified_mean", "unmodified_mean", "difference"))]
-            + [fixed(row["difference_in_sd"], 2), p_value(row["p"]), p_value(row["p_holm"])]
+            [
+                row["title"],
+                *(significant(row[key]) for key in ("modified_mean", "unmodified_mean", "difference")),
+                fixed(row["difference_in_sd"], 2),
+                p_value(row["p"]),
+                p_value(row["p_holm"]),
+            ]
             for row in found
         ]
         return [
-            _explain(f"Do images that were made ugly differ from those found so? Welch's test among those with {among}."),
+            _explain(
+                f"Do images that were made ugly differ from those found so? Welch's test among those with {among}."
+            ),
             self._figure("ugly", f"Modified against unmodified images with {among} (the paper's section 4)."),
             _folded(table(["Metric", "Modified", "Unmodified", "Difference", "In SDs", "p", "Holm p"], rows)),
             self._csv("ugly"),
@@ -239,7 +254,9 @@ class Page:
         about, parts = self.analysis.about, []
         if left_out := self.analysis.tables["left_out"]:
             rows = [[row["name"], row["cause"], row["database"]] for row in left_out[:_MOST_LISTED]]
-            title = f"Left out (the first {len(rows)} of {len(left_out):,})" if len(rows) < len(left_out) else "Left out"
+            title = (
+                f"Left out (the first {len(rows)} of {len(left_out):,})" if len(rows) < len(left_out) else "Left out"
+            )
             parts += [tag("h3", title), table(["Name", "Cause", "Database"], rows, texts=3), self._csv("left_out")]
         facts = {
             "Score": f"{self.analysis.sample.symbol}, on a scale of {about['points']} points",
@@ -248,7 +265,10 @@ class Page:
             "Metrics": ", ".join(f"{name} {version}" for name, version in about["metrics"].items()),
             "The paper": "Parraga et al., “Aesthetics Without Semantics”",
         }
-        return [*parts, tag("dl", *(join([tag("dt", name), tag("dd", fact)]) for name, fact in facts.items()), class_="facts")]
+        return [
+            *parts,
+            tag("dl", *(join([tag("dt", name), tag("dd", fact)]) for name, fact in facts.items()), class_="facts"),
+        ]
 
 
 def _explain(text: str) -> Markup:

@@ -93,7 +93,8 @@ def resample_correlations(xs: Floats, y: Floats, scenes: Codes, *, seed: int) ->
         spread_a, spread_b = n * aa - a * a, n * bb - b * b
         usable = (spread_a > 1e-10 * n * aa) & (spread_b > 1e-10 * n * bb)
         result[start : start + step] = (n * ab - a * b) / np.sqrt(np.where(usable, spread_a * spread_b, nan))
-    return np.clip(result, -1, 1)
+    np.clip(result, -1, 1, out=result)
+    return result
 
 
 def interval(resampled: Floats) -> tuple[float, float]:
@@ -125,7 +126,9 @@ def inverted_u(x: Floats, y: Floats, scenes: Codes) -> TwoLines:
     ranks = (stats.rankdata(x) - 1) / (len(x) - 1)
     _, linear, square = np.linalg.lstsq(np.vander(ranks, 3, increasing=True), y)[0]
     split = float(np.quantile(x, np.clip(-linear / (2 * square), 0.1, 0.9) if square < 0 else 0.5))
-    (rise, p_rise), (fall, p_fall) = (clustered_slope(x[side], y[side], scenes[side]) for side in (x <= split, x > split))
+    (rise, p_rise), (fall, p_fall) = (
+        clustered_slope(x[side], y[side], scenes[side]) for side in (x <= split, x > split)
+    )
     if np.isnan(p_rise + p_fall):
         return TwoLines()
     return TwoLines(split, rise, fall, max(p_rise, p_fall) if rise > 0 > fall else 1.0)
