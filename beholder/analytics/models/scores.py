@@ -3,9 +3,7 @@ from django.utils import timezone
 
 from beholder.annotations.models import Study
 from beholder.platform.models import Image
-
-FEW_VOTES = 30
-"""Below this, μ is noisier than the mean, so pages lead with the mean."""
+from beholder.reporting.options import FEW_VOTES
 
 
 class Scoring(models.Model):
