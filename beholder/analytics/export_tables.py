@@ -11,6 +11,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.utils import timezone
 from numpy.typing import NDArray
 
+from beholder.analytics.export_edits import write_edits
 from beholder.annotations.models import Design, Standing, Study
 from beholder.annotations.models.visits import rater_name
 from beholder.annotations.progress import vote_batches
@@ -58,6 +59,7 @@ def write_tables(study: Study, folder: Path, *, on_votes: Callable[[int], None])
             for i in images
         ),
     )
+    write_edits(rated + training, save)
     metadata = {
         "format_version": FORMAT_VERSION,
         "software": f"Beholder {version('beholder')}",

@@ -1,2 +1,2 @@
-JOB_KINDS: dict[str, tuple[str, str, str]] = {}
+JOB_KINDS = {"replay": ("bulk", "Replay recipes", "beholder.annotations.editing.replay_job.replay_recipes")}
 SWEEPS = ["beholder.annotations.leases.expire_all_leases"]

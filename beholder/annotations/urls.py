@@ -1,9 +1,11 @@
 from django.urls import path, re_path
 from rest_framework.routers import SimpleRouter
 
+from beholder.annotations.api import editor as editor_api
 from beholder.annotations.api import rating as rating_api
+from beholder.annotations.api.campaigns import Assignments, Campaigns, Replays
 from beholder.annotations.api.studies import Studies
-from beholder.annotations.views import rating, studies
+from beholder.annotations.views import campaigns, editor, rating, replays, studies, usage
 
 # Routes are tried in order, so the busiest come first.
 rater_api = [
@@ -15,9 +17,33 @@ rater_api = [
 
 router = SimpleRouter(trailing_slash=False)
 router.register("studies", Studies, "api-study")
-api = router.urls
+router.register("campaigns", Campaigns, "api-campaign")
+router.register("assignments", Assignments, "api-assignment")
+router.register("replays", Replays, "api-replay")
+_ASSIGNMENT = r"^editor/assignments/(?P<assignment>[0-9]{1,18})"
+api = [
+    re_path(rf"{_ASSIGNMENT}/preview$", editor_api.Preview.as_view()),
+    re_path(rf"{_ASSIGNMENT}/actions$", editor_api.Log.as_view()),
+    re_path(rf"{_ASSIGNMENT}/save$", editor_api.Save.as_view()),
+    re_path(rf"{_ASSIGNMENT}/skip$", editor_api.Skip.as_view()),
+    path("editor/current", editor_api.Current.as_view()),
+    *router.urls,
+]
 
 pages = [
+    path("edit/<slug:key>/", editor.editor, name="editor"),
+    path("edit/<slug:key>/images/<int:pk>", editor.source, name="editor-image"),
+    path("edit/<slug:key>/palettes/<int:pk>", editor.palette, name="editor-palette"),
+    path("projects/<int:pk>/uglifier/", campaigns.uglifier, name="uglifier"),
+    path("projects/<int:pk>/uglifier/usage/", usage.project_usage, name="project-usage"),
+    path("projects/<int:pk>/campaigns/new/", campaigns.new_campaign, name="new-campaign"),
+    path("projects/<int:pk>/replays/new/", replays.new_replay, name="new-replay"),
+    path("campaigns/<int:pk>/", campaigns.campaign, name="campaign"),
+    path("campaigns/<int:pk>/review/", campaigns.review, name="campaign-review"),
+    path("campaigns/<int:pk>/usage/", usage.campaign_usage, name="campaign-usage"),
+    path("assignments/<int:pk>/", campaigns.assignment, name="assignment"),
+    path("assignments/<int:pk>/frames/<int:action>", campaigns.frame, name="assignment-frame"),
+    path("replays/<int:pk>/", replays.replay, name="replay"),
     path("rate/<slug:name>/", rating.rate, name="rate"),
     path("projects/<int:pk>/studies/new/", studies.new_study, name="new-study"),
     path("studies/<slug:name>/", studies.study, name="study"),

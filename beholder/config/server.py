@@ -1,4 +1,4 @@
-"""`beholder serve`: the web server, the workers and the sweeper, started and stopped together."""
+"""`beholder serve`: the web server, the renderer, the workers and the sweeper, started and stopped together."""
 
 import http.client
 import logging
@@ -14,12 +14,15 @@ from functools import partial
 from importlib.util import find_spec
 from ipaddress import ip_address
 from multiprocessing.process import BaseProcess
+from tempfile import TemporaryDirectory
 
 from django.conf import settings
 from django.db import connection
 from filelock import FileLock, Timeout
 
+from beholder.annotations.editing.renderer import ADDRESS_VARIABLE
 from beholder.config.processes import run_web, run_worker
+from beholder.config.renderer import run_renderer
 from beholder.errors import Refused
 from beholder.parallel import CORES
 from beholder.platform.addresses import remember_address
@@ -37,12 +40,15 @@ def serve(*, host: str, port: int, web_processes: int | None, workers: bool, on_
         lock = FileLock(settings.HOME / "tmp" / "serve.lock").acquire(timeout=2)
     except Timeout:
         raise Refused(f"Another `beholder serve` is already running on {settings.HOME}.") from None
-    with lock:
+    # The folder is its owner's alone, and its path is short enough for a socket, which the home's may not be.
+    with lock, TemporaryDirectory(prefix="beholder-") as folder:
         host = _claim_address(host, port)
         # SQLite takes one writer at a time, so further processes would only queue for it.
         processes = web_processes or (1 if connection.vendor == "sqlite" else min(CORES, 8))
         target = "beholder.config.wsgi.application"
         parts = {"web": partial(run_web, host=host, port=port, processes=processes, threads=WEB_THREADS, target=target)}
+        os.environ[ADDRESS_VARIABLE] = address = f"{folder}/renderer"
+        parts["renderer"] = partial(run_renderer, address)
         if workers:
             queues = ["quick", "bulk", *(["neural"] if find_spec("torch") else [])]
             parts |= {f"{queue} worker": partial(run_worker, queue) for queue in queues}

@@ -12,7 +12,7 @@ from beholder.config.installation import load_django
 
 
 class RatingHandler(WSGIHandler):
-    """A rater's requests carry a token and no cookie, so they skip sessions, CSRF and static files."""
+    """Raters' and observers' requests carry a token and no cookie, so they skip sessions, CSRF and static files."""
 
     _view_middleware = _template_response_middleware = _exception_middleware = ()
 
@@ -26,10 +26,17 @@ load_django()
 pages, rating = WSGIHandler(), RatingHandler()
 # Import every view now, not during the first rater's request.
 get_resolver().check()
+renderer_has_room = import_string("beholder.annotations.editing.renderer.has_room")
 
 
 def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
-    response: Any = (rating if environ["PATH_INFO"].startswith("/api/v1/visit/") else pages)(environ, start_response)
+    path = environ["PATH_INFO"]
+    if path.startswith("/api/v1/editor/") and path.endswith("/preview") and not renderer_has_room("preview"):
+        # A room full of observers asks many times a second. Turning them away here costs votes next to nothing.
+        start_response("429 Too Many Requests", [("Content-Type", "application/json"), ("Cache-Control", "no-store")])
+        return [b'{"detail": "The renderer is occupied. Ask again shortly."}']
+    handler = rating if path.startswith(("/api/v1/visit/", "/api/v1/editor/")) else pages
+    response: Any = handler(environ, start_response)
     if response.streaming:
         return response  # type: ignore[no-any-return]
     # granian sends a list in one piece from its own threads, so a slow client holds no Python thread.

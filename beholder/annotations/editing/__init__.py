@@ -1,0 +1,1 @@
+"""The Uglifier: campaigns, the editor's server side, and replay."""
