@@ -102,6 +102,7 @@ def test_two_saves_at_once_make_one_image(transactional_db):
         ([{"op": "melt"}], "unknown op 'melt'"),
         ([{"op": "crop", "width": 0.5}], "equal shares"),
         ([{"op": "palette", "image": [1]}], "not offered"),
+        ([{"op": "palette", "colours": ["#ff0000"]}], "an offered image"),
     ],
 )
 def test_a_bad_or_unchanged_edit_is_refused_and_the_assignment_stays_open(steps, cause):

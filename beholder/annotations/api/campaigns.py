@@ -131,7 +131,8 @@ class Campaigns(ProjectRows):
     serializer_class = CampaignSerializer
 
     def get_queryset(self) -> QuerySet:
-        return super().get_queryset().annotate(**campaigns.progress_counts()).prefetch_related("palette_images")
+        rows: QuerySet = super().get_queryset().annotate(**campaigns.progress_counts())
+        return rows.prefetch_related("palette_images")
 
     def show_campaign(self, campaign: Campaign, status: int = 200) -> Response:
         return self.show(self.get_queryset().get(pk=campaign.pk), status=status)
@@ -227,7 +228,8 @@ class Replays(ProjectRows):
     serializer_class = ReplaySerializer
 
     def get_queryset(self) -> QuerySet:
-        return super().get_queryset().defer("sources", "recipes").annotate(made=Count("results"))
+        rows: QuerySet = super().get_queryset().annotate(made=Count("results"))
+        return rows.defer("sources", "recipes")
 
     def retrieve(self, request: Request, *args: object, **kwargs: object) -> Response:
         return self.show(self.get_queryset().get(pk=self.get_object().pk))

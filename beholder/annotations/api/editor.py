@@ -18,13 +18,13 @@ from beholder.annotations.editing.renderer import Busy, render_preview, save_edi
 from beholder.annotations.models import Assignment, Observer
 from beholder.platform.api.authentication import BearerAuthentication, bearer_token
 
-BUSY = OpenApiResponse(description="The renderer is occupied. Ask again shortly.")
+BUSY = OpenApiResponse(description=Busy.ADVICE)
 ENDED = OpenApiResponse(description="The assignment has already ended in another way.")
 
 
 class RendererBusy(exceptions.APIException):
     status_code = 429
-    default_detail = BUSY.description
+    default_detail = Busy.ADVICE
 
 
 class Moves(BaseModel, strict=True):

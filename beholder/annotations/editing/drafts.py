@@ -26,6 +26,8 @@ def recipe_of(steps: Steps, *, seed: int, palettes: Palettes, colours: Callable[
         raise Refused(f"Too many steps; the editor's limit is {MAX_STEPS}.")
 
     def resolved(step: dict[str, Any]) -> dict[str, Any]:
+        if step.keys() & {"colours", "source"}:
+            raise Refused("In the editor, a palette is a built-in name or an offered image.")
         if step.get("op") != "palette" or "image" not in step:
             return step
         fields = dict(step)

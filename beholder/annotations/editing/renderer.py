@@ -27,7 +27,9 @@ Task = Literal["preview", "save"]
 
 
 class Busy(Exception):
-    """The renderer is fully occupied, or starting. Ask again shortly."""
+    """The renderer is fully occupied, or starting."""
+
+    ADVICE = "The renderer is occupied. Ask again shortly."
 
 
 def shared_key() -> bytes:

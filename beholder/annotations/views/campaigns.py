@@ -71,8 +71,8 @@ def uglifier(request: HttpRequest, pk: int) -> HttpResponse:
 def new_campaign(request: HttpRequest, pk: int) -> HttpResponse:
     project = access.fetch(request, Project, Role.CURATOR, pk=pk)
     form = CampaignForm(request, project)
-    each = min(form.unedited // 4, 900)
-    form.initial |= {"observers": max(1, round(2 * each / 45)), "beautify": each, "uglify": each}
+    each = min(max(1, form.unedited // 4), 900)
+    form.initial.update(observers=max(1, round(2 * each / 45)), beautify=each, uglify=each)
     return submit(form, lambda fields: campaigns.create_campaign(**fields)) or project_page(
         request, "annotations/draw_form.html", project, form=form, title="New campaign", verb="Deal the images"
     )

@@ -28,7 +28,7 @@ class ReplayForm(DrawForm):
             *((c.pk, f"Those of {c}{' (simulated)' * c.simulated}") for c in project.campaigns.order_by("name")),
             ("built-in", "The built-in ones, which no person recorded"),
         ]
-        self.initial |= {"recipes": "all" if recorded else "built-in", "count": max(1, self.unedited // 2)}
+        self.initial.update(recipes="all" if recorded else "built-in", count=max(1, self.unedited // 2))
 
 
 def new_replay(request: HttpRequest, pk: int) -> HttpResponse:
