@@ -38,6 +38,8 @@ class Manifest:
 def read_manifest(path: Path) -> Manifest:
     table = read_table(path, is_heading=lambda key: key in IMAGE_NAMES or key in _HEADINGS)
     if manifest := _read(table, None):
+        if not manifest.entries:
+            raise Refused(f"{path} has no rows below its header. List the images, or leave the manifest out.")
         return Manifest(manifest.entries, manifest.notes + table.notes)
     raise Refused(
         f"{path} has no column called 'kind', and no flag columns such as 'uglified'. Its columns are "

@@ -11,7 +11,8 @@ NOT_FOUND = "no image has this name"
 
 
 def _parts(name: str) -> list[str]:
-    return [part for part in re.split(r"[/\\]", unicodedata.normalize("NFC", name).casefold()) if part not in "."]
+    parts = re.split(r"[/\\]", unicodedata.normalize("NFC", name).casefold())
+    return [part for part in parts if part not in ("", ".")]
 
 
 def stem(name: str) -> str:

@@ -47,7 +47,7 @@ class Page:
 
     def _csv(self, *names: str) -> Markup:
         links = [self._download(f"tables/{name}.csv", f"{name}.csv") for name in names if self.analysis.tables[name]]
-        warning = [tag("span", self.analysis.warning, class_="badge simulated")] if self.analysis.warning else []
+        warning = [tag("span", "simulated votes", class_="badge simulated")] if self.analysis.warning else []
         return tag("div", *links, *warning, class_="row")
 
     def _figure(self, name: str, caption: str) -> Markup:
@@ -55,7 +55,7 @@ class Page:
             return Markup()
         image = tag("img", src=self.link(f"figures/{name}.svg"), alt=caption)
         links = [self._download(f"figures/{name}.{kind}", kind.upper()) for kind in ("svg", "png")]
-        below = tag("figcaption", tag("small", caption, class_="grow"), *links, class_="row")
+        below = tag("figcaption", tag("small", caption, class_="grow"), tag("div", *links, class_="row"), class_="row")
         return tag("figure", tag("div", image, class_="scroll"), below)
 
     def _summary(self) -> list[Markup]:
@@ -101,12 +101,13 @@ class Page:
                 name.append(tag("span", mark, class_=f"badge {style}"))
             cells: list[str] = [tag("div", *name, class_="row")]
             for key in sets:
-                cells.append(
-                    join([tag("b", fixed(row[f"{key}_r"])), tag("small", span(row[f"{key}_low"], row[f"{key}_high"]))])
-                )
-                cells += [p_value(row[f"{key}_p"]), p_value(row[f"{key}_p_holm"]), fixed(row[f"{key}_rho"])]
+                cells += [
+                    _above(tag("b", fixed(row[f"{key}_r"])), span(row[f"{key}_low"], row[f"{key}_high"])),
+                    _above(p_value(row[f"{key}_p"]), p_value(row[f"{key}_p_holm"])),
+                    fixed(row[f"{key}_rho"]),
+                ]
             rows.append(cells)
-        header = ["Metric", *["r", "p", "Holm p", "ρ"] * len(sets)]
+        header = ["Metric", *[_above("Pearson's r", "95% interval"), _above("p", "Holm's p"), "Spearman"] * len(sets)]
         return [
             _explain(
                 f"Pearson's r and Spearman's ρ between each metric and {analysis.sample.symbol} (the paper's Table 5). "
@@ -114,7 +115,7 @@ class Page:
                 "takes images as independent. Holm's p allows for the number of metrics. A sign change needs both "
                 f"intervals clear of 0; a large shift is at least {LARGE_SHIFT}, with an interval clear of 0."
             ),
-            table(header, rows, spans=[("", 1), *((label, 4) for label in sets.values())]),
+            table(header, rows, spans=[("", 1), *((label, 3) for label in sets.values())]),
             self._csv("correlations"),
             self._figure("correlations", "Each metric's correlation with beauty."),
         ]
@@ -221,7 +222,7 @@ class Page:
             + [p_value(row[key]) for key in ("p", *(f"p_{a}_{b}" for a, b in pairs))]
             for row in analysis.tables["groups"]
         ]
-        header = ["Metric", *groups, "F", "p", *(f"{a}, {b}" for a, b in pairs)]
+        header = ["Metric", *groups, "F", "p", *(_above(a, f"and {b}") for a, b in pairs)]
         spans = [("", 1), ("Mean", len(groups)), ("ANOVA", 2), ("Tukey–Kramer p", len(pairs))]
         parts = [
             _explain(
@@ -277,3 +278,7 @@ def _explain(text: str) -> Markup:
 
 def _folded(content: Markup) -> Markup:
     return tag("details", tag("summary", "Show the table"), content)
+
+
+def _above(main: str, below: str) -> Markup:
+    return join([main, tag("small", below)])

@@ -92,6 +92,7 @@ def test_a_number_that_matches_a_flagged_original_by_chance_makes_no_scene(joine
         ("image,kind\na.jpg,original\na.jpg,uglified\n", "row 3.*earlier row"),
         ("image,uglified,beautified\na.jpg,1,1\n", "flagged as beautified and uglified"),
         ("image,uglified\na.jpg,2\n", "not a flag"),
+        ("image,kind\n", "no rows"),
         ("image,colour\na.jpg,red\n", "no column called 'kind'"),
     ],
 )

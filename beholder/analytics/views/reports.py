@@ -17,12 +17,13 @@ from beholder.reporting.options import FEW_VOTES, Options
 
 
 class ReportForm(forms.Form):
-    comparison = forms.ChoiceField(label="Compare with", required=False)
     score = forms.ChoiceField(
-        required=False, choices={"auto": f"μ, or the mean below {FEW_VOTES} votes", "mu": "μ", "mean": "The mean"}
+        required=False,
+        choices={"auto": "Automatic", "mu": "μ", "mean": "The mean"},
+        help_text=f"Automatic is μ, or the mean below {FEW_VOTES} votes.",
     )
     seed = forms.IntegerField(initial=0, required=False, min_value=0, max_value=reports.MAX_SEED)
-    revised = forms.BooleanField(label="Include revised and control images", required=False)
+    revised = forms.BooleanField(label="Every kind", required=False, help_text="Includes revised and control images.")
     depth = forms.BooleanField(label="Measure depth", required=False, help_text="Slow, and downloads a 1.4 GB model.")
 
     def __init__(self, data: Any, study: Study) -> None:
@@ -36,6 +37,7 @@ class ReportForm(forms.Form):
                 self.others[f"{field}:{row.pk}"] = {field: row}
                 choices[f"{field}:{row.pk}"] = f"{title}: {row}"
         self.fields["comparison"] = forms.ChoiceField(label="Compare with", required=False, choices=choices)
+        self.order_fields(["comparison"])
         if not has_worker("neural"):
             self.fields["depth"].help_text = "No neural worker is running, so it would wait. One needs torch installed."
 
