@@ -69,7 +69,7 @@ def watched(label):
         return sum(sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
 
     def watch():
-        while not over.wait(0.1):
+        while not over.wait(0.5):
             with suppress(psutil.NoSuchProcess):
                 memory.append(sum(one.memory_info().rss for one in (own, *own.children(recursive=True))) / 1e6)
 
@@ -78,7 +78,7 @@ def watched(label):
     start, used = time.perf_counter(), processor_seconds()
     yield
     over.set()
-    peaks = [f"{max(half, default=np.nan):9.0f}" for half in np.array_split(memory, 2)]
+    peaks = [f"{half.max():9.0f}" for half in np.array_split(memory, 2) if len(half)]
     print(f"{label:44} {time.perf_counter() - start:8.1f} {processor_seconds() - used:8.1f}", *peaks, flush=True)
 
 

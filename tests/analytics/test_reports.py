@@ -29,6 +29,12 @@ pytestmark = pytest.mark.django_db
 MARKUP = "<script>alert(1)</script>"
 
 
+@pytest.fixture(autouse=True)
+def long_lease(settings):
+    """A job's heartbeat has its own connection, which would wait for the test's transaction."""
+    settings.JOB_LEASE_SECONDS = 3600
+
+
 @pytest.fixture
 def calls(monkeypatch):
     """Leaves one standard metric, a researcher's own, and lists the pictures that it is computed on."""
