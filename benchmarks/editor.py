@@ -3,7 +3,8 @@
 python -m benchmarks.editor [PHOTO] [--moves 40] [--observers 40] [--seconds 8]
 
 The browser's time runs from the slider's input event to the end of the frame that shows the result, through a real
-`beholder serve`. Each slider follows two other steps. The direct version only renders the three steps: it sends and
+`beholder serve`. Each slider follows two other steps, and is timed as in a drag, where the editor asks for
+lighter JPEGs. The direct version only renders the three steps: it sends and
 paints nothing.
 """
 
@@ -56,6 +57,7 @@ MOVE = """async ([name, values]) => {
     times.push(performance.now() - start);
   }
   input.dispatchEvent(new Event("change", { bubbles: true }));
+  while (canvas.ariaBusy === "true") await new Promise((resolve) => setTimeout(resolve, 10));
   return times;
 }"""
 
@@ -87,7 +89,7 @@ def dragging(key, served):
         task = json.loads(await connection.send("GET", "/api/v1/editor/current", token=key))["assignment"]
         op, failures = random.choice(["lightness", "contrast", "noise", "phase_noise", "sharpness"]), 0
         while True:
-            body = json.dumps({"steps": [{"op": op, "amount": random.uniform(0.1, 0.7)}]})
+            body = json.dumps({"steps": [{"op": op, "amount": random.uniform(0.1, 0.7)}], "quick": True})
             try:
                 await connection.send("POST", f"/api/v1/editor/assignments/{task['id']}/preview", body, key)
                 served.append(key)

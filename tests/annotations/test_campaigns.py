@@ -76,6 +76,7 @@ def test_a_saved_edit_is_the_preview_and_joins_its_scene_and_pool():
     steps = [{"op": "palette", "image": edit.campaign.palette_images.first().pk}, {"op": "noise", "amount": 0.5}]
 
     preview = send(edit, "preview", {"steps": steps}).content
+    assert len(send(edit, "preview", {"steps": steps, "quick": True}).content) < len(preview)
     assert [send(edit, "save", deed(steps)).status_code for _ in range(2)] == [204, 204]
     assert send(edit, "save", deed()).status_code == send(edit, "skip", deed()).status_code == 409
 

@@ -36,8 +36,11 @@ class Draft(BaseModel, strict=True):
         description='A recipe\'s steps. A palette may give `"image": ID` as its colours.'
     )
 
+    quick: bool = Field(default=False, description="Compress harder, as while a slider is moving.")
 
-class LoggedAction(Draft):
+
+class LoggedAction(BaseModel):
+    steps: list[dict[str, Any]]
     key: str
     verb: str
 
@@ -111,7 +114,8 @@ class Preview(ObserverView):
     @extend_schema(request=Draft, responses={(200, "image/jpeg"): OpenApiTypes.BINARY, 429: BUSY})
     def post(self, request: Request, assignment: str) -> HttpResponse:
         """The picture that these steps would save. Nothing is stored."""
-        jpeg = render_preview(assignment=self.assignment(assignment), steps=self.read(Draft).steps)
+        found, draft = self.assignment(assignment), self.read(Draft)
+        jpeg = render_preview(assignment=found, steps=draft.steps, quick=draft.quick)
         return HttpResponse(jpeg, "image/jpeg")
 
 

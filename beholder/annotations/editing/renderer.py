@@ -42,10 +42,12 @@ def has_room(task: Task) -> bool:
     return free
 
 
-def render_preview(*, assignment: Assignment, steps: Steps) -> bytes:
+def render_preview(*, assignment: Assignment, steps: Steps, quick: bool = False) -> bytes:
     uses_image = any("image" in step for step in steps)
     palettes = offered_palettes(assignment.campaign_id) if uses_image else {}
-    jpeg: bytes = ask("preview", digest=assignment.source.digest, seed=assignment.seed, steps=steps, palettes=palettes)
+    jpeg: bytes = ask(
+        "preview", digest=assignment.source.digest, seed=assignment.seed, steps=steps, palettes=palettes, quick=quick
+    )
     return jpeg
 
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from django.db import transaction
+from PIL import Image
 
 from beholder.annotations.editing.drafts import Palettes, Steps, offered_palettes, recipe_of
 from beholder.annotations.editing.log import Deed, end_assignment, is_repeat, lock_assignment
@@ -24,6 +25,7 @@ from beholder.platform.projects import lock_project
 from beholder.platform.storage import image_key, load
 
 METHOD_VERSION = 1
+QUICK_QUALITY = 70
 # About 25 MB of steps and spectra for each of 40 observers. It fills only as far as they use it.
 CACHE_BYTES = 2**30
 
@@ -41,10 +43,15 @@ def _colours(digest: str) -> tuple[str, ...]:
 _renderer: Renderer[tuple[str, int]] = Renderer(lambda key: _master(key[0]), max_bytes=CACHE_BYTES)
 
 
-def preview(*, digest: str, seed: int, steps: Steps, palettes: Palettes) -> bytes:
-    """The very JPEG that raters would see if these steps were saved."""
+def preview(*, digest: str, seed: int, steps: Steps, palettes: Palettes, quick: bool) -> bytes:
+    """The very JPEG that raters would see if these steps were saved, or with `quick` a much lighter one."""
     recipe = recipe_of(steps, seed=seed, palettes=palettes, colours=_colours)
-    return encode_stimulus(_renderer.render((digest, seed), recipe))
+    pixels = _renderer.render((digest, seed), recipe)
+    if not quick:
+        return encode_stimulus(pixels)
+    # Chroma keeps its full resolution, or coloured noise would fade while its slider moves.
+    Image.fromarray(pixels).save(file := io.BytesIO(), "JPEG", quality=QUICK_QUALITY, subsampling=0)
+    return file.getvalue()
 
 
 def save(*, assignment_id: int, deed: Deed) -> None:

@@ -59,15 +59,21 @@ function binding(input) {
   };
 }
 
+function showSlider(input, value) {
+  const number = input.nextElementSibling;
+  const text = `${input.min < 0 && value > 0 ? "+" : ""}${value}`;
+  // Writing what is already there would still have the whole panel laid out and painted again.
+  if (input.valueAsNumber !== value) input.value = value;
+  if (number.textContent !== text) number.textContent = text;
+  input.parentElement.classList.toggle("moved", input.value !== input.defaultValue);
+}
+
 export function showControls(steps) {
   for (const input of panel.querySelectorAll("input, select")) {
     const value = binding(input).shown(steps);
     if (typeof value === "boolean") input.checked = value;
-    else input.value = value;
-    if (input.type !== "range") continue;
-    const row = input.closest(".slider");
-    row.querySelector(".value").textContent = `${input.min < 0 && input.value > 0 ? "+" : ""}${input.value}`;
-    row.classList.toggle("moved", input.value !== input.defaultValue);
+    else if (input.type !== "range") input.value = value;
+    else showSlider(input, Math.round(value));
   }
   showCrop(stepAt(steps, "crop"));
 }

@@ -19,6 +19,7 @@ let ending = false;
 const steps = () => gesture?.steps ?? history.steps;
 
 function say(text) {
+  if ($("message").textContent === text) return;
   $("message").textContent = text;
   $("message").hidden = !text;
 }
@@ -37,7 +38,7 @@ function showButtons() {
 }
 
 function show() {
-  preview(task.id, steps()).catch(complain);
+  preview(task.id, steps(), Boolean(gesture)).catch(complain);
   showControls(steps());
   showButtons();
 }
@@ -58,9 +59,10 @@ function move(after, control) {
 }
 
 function release() {
-  if (gesture && !same(gesture.steps, history.steps)) record("set", gesture.steps, gesture.control);
+  if (!gesture) return;
+  if (!same(gesture.steps, history.steps)) record("set", gesture.steps, gesture.control);
   gesture = null;
-  showButtons();
+  show();
 }
 
 function travel(verb) {
