@@ -42,17 +42,17 @@ def fill(name, images, stored, target):
         visits = -(-len(order) // PER_VISIT)
         raters = Rater.objects.bulk_create([Rater(study=study) for _ in range(visits)], batch_size=5000)
         now = timezone.now()
-        done = {"study": study, "length": PER_VISIT, "code": "DONE", "created_at": now, "finished_at": now}
+        done = {"study": study, "length": PER_VISIT, "outcome": "completed", "created_at": now, "finished_at": now}
         visits = Visit.objects.bulk_create([Visit(rater=rater, **done) for rater in raters], batch_size=2000)
         votes = (
-            f"({study.pk}, {visits[n // PER_VISIT].pk}, {rows[image].pk}, 'placed', {score:.0f}, {900 + n * 7919 % 2000},"
-            " 1200, 800, 1, CURRENT_TIMESTAMP, CURRENT_TIMESTAMP)"
+            f"({study.pk}, {visits[n // PER_VISIT].pk}, {rows[image].pk}, 'placed', {score:.0f},"
+            f" {900 + n * 7919 % 2000}, 1200, 800, 1, CURRENT_TIMESTAMP, CURRENT_TIMESTAMP)"
             for n, (image, score) in enumerate(zip(order.tolist(), scores.tolist(), strict=True))
         )
         for batch in in_batches(votes, 2000):
             sql.execute(
-                "INSERT INTO annotations_trial (study_id, visit_id, image_id, standing, score, response_ms, shown_width,"
-                f" shown_height, pixel_ratio, answered_at, updated_at) VALUES {', '.join(batch)}"
+                "INSERT INTO annotations_trial (study_id, visit_id, image_id, standing, score, response_ms,"
+                f" shown_width, shown_height, pixel_ratio, answered_at, updated_at) VALUES {', '.join(batch)}"
             )
         study.quotas.update(taken=stored)
     if connection.vendor == "postgresql" and stored:

@@ -11,7 +11,7 @@ from django.db.models import Count, F
 from django.test import Client
 from rest_framework.test import APIClient
 
-from beholder.annotations.arrivals import start_visit
+from beholder.annotations.arrivals import Arrival, start_visit
 from beholder.annotations.leases import expire_all_leases
 from beholder.annotations.models import Standing, Trial, Visit
 from beholder.annotations.studies import create_study, open_study
@@ -98,8 +98,9 @@ def run_jobs():
 class Person:
     """A rater who calls the services directly."""
 
-    def __init__(self, study, returning=None):
-        self.ticket = start_visit(study=study, returning=returning and returning.ticket)
+    def __init__(self, study, returning=None, **arrival):
+        arrival = Arrival(consent=True, **arrival)
+        self.ticket = start_visit(study=study, arrival=arrival, returning=returning and returning.ticket)
         self.stage, self.trials = None, []
 
     @property
@@ -107,7 +108,7 @@ class Person:
         return Visit.objects.get(pk=self.ticket.visit_id)
 
     def next(self, **options):
-        self.stage, sitting = next_stage(self.ticket, **options)
+        self.stage, sitting, _ = next_stage(self.ticket, **options)
         self.trials = [trial.id for trial in sitting.unanswered(self.stage)]
         return self
 
@@ -127,8 +128,9 @@ class Person:
     def idle(self, seconds=601):
         """Let time pass for this visit alone, and sweep."""
         ago = timedelta(seconds=seconds)
-        Visit.objects.filter(pk=self.ticket.visit_id).update(lease_until=F("lease_until") - ago)
+        # The votes first: another thread's sweep in between would extend the lease from them.
         Trial.objects.filter(visit=self.ticket.visit_id).update(updated_at=F("updated_at") - ago)
+        Visit.objects.filter(pk=self.ticket.visit_id).update(lease_until=F("lease_until") - ago)
         expire_all_leases()
         return self
 

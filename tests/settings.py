@@ -19,3 +19,5 @@ if not os.environ["DATABASE_URL"]:
     # On disk, so that threads contend for it as they do in use.
     DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# A job's heartbeat has its own connection, and would wait for the transaction that wraps a test.
+JOB_LEASE_SECONDS = 3600

@@ -1,3 +1,7 @@
+import beholder.analytics.balancing.admin
+import beholder.analytics.curation.admin
+import beholder.analytics.hypothesis.admin
+import beholder.analytics.releases.admin  # noqa: F401
 from beholder.analytics import models
 from beholder.platform.admin import show_in_admin
 
@@ -7,3 +11,4 @@ show_in_admin(models.Measurement, "image", "metric", "version", "value")
 show_in_admin(models.MeasuredPool, "pool")
 show_in_admin(models.OutsideRatings, "name", "pool", "images", "created_at")
 show_in_admin(models.Report, "study", "study__simulated", "seed", "created_at", "built_at")
+show_in_admin(models.ScoreWithExcluded, "study", "study__simulated", "image", "n", "mean", "mu", list_filter=["study"])

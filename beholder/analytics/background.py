@@ -1,5 +1,15 @@
+from beholder.analytics.balancing import background as balancing
+from beholder.analytics.curation import background as curation
+from beholder.analytics.hypothesis import background as hypothesis
+from beholder.analytics.releases import background as releases
+
 JOB_KINDS = {
+    **curation.JOB_KINDS,
+    **balancing.JOB_KINDS,
+    **releases.JOB_KINDS,
+    **hypothesis.JOB_KINDS,
     "score": ("quick", "Score votes", "beholder.analytics.scoring.score_study"),
+    "rehearse": ("bulk", "Rehearse with simulated raters", "beholder.analytics.rehearsing.rehearse"),
     "export-tables": ("quick", "Export tables", "beholder.analytics.exporting.export_study"),
     "export": ("bulk", "Export tables and images", "beholder.analytics.exporting.export_study"),
     "measure": ("bulk", "Measure images", "beholder.analytics.measuring.measure_subject"),
@@ -8,4 +18,4 @@ JOB_KINDS = {
     "report": ("bulk", "Measure and report", "beholder.analytics.reporting.build_report"),
     "report-depth": ("neural", "Measure and report, with depth", "beholder.analytics.reporting.build_report"),
 }
-SWEEPS = ["beholder.analytics.results.queue_due_scoring"]
+SWEEPS = ["beholder.analytics.results.queue_due_scoring", "beholder.analytics.withdrawals.clear_withdrawn_exports"]

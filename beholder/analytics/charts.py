@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import ceil, floor, log10
 from statistics import NormalDist
 
-from beholder.analytics.models import Score
+from beholder.analytics.models.scores import Scored
 from beholder.analytics.results import Distribution
 
 
@@ -44,7 +44,7 @@ def _bar(slot: int, slots: int, low: float, high: float, title: str, kind: str =
     return Bar(round(100 * x, 2), round(100 * y, 2), round(100 * width, 2), round(100 * height, 2), title, kind)
 
 
-def histogram_chart(score: Score) -> Chart:
+def histogram_chart(score: Scored) -> Chart:
     """An image's votes with the fitted truncated Gaussian, both as shares of the votes (the paper's Figure 4)."""
     points = len(score.counts)
     shares = [count / max(score.n, 1) for count in score.counts]

@@ -8,6 +8,7 @@ import numpy as np
 from django.conf import settings
 from django.db.models import Q
 
+from beholder.analytics.answers import read_answers
 from beholder.analytics.measurements import images_of
 from beholder.analytics.models import Measurement, OutsideRatings
 from beholder.annotations.models import Standing, Study, StudyState
@@ -19,9 +20,6 @@ from beholder.platform.models import Image, Problem
 from beholder.platform.storage import load
 from beholder.reporting.assembly import Tables, assemble
 from beholder.reporting.database import NO_SOURCE, Ballots, Database, Feature
-from beholder.tables.columns import Codes
-
-_VOTES_AT_ONCE = 50_000
 
 
 def images_and_sources(study: Study) -> list[int]:
@@ -37,7 +35,13 @@ def study_database(study: Study) -> tuple[Database, list[int]]:
     found = (Image.objects.filter(pk__in=batch).order_by("pk") for batch in in_batches(ids, 900))
     facts = chain.from_iterable(batch.values_list("name", "kind", "scene", "source") for batch in found)
     names, kinds, scenes, sources = zip(*facts, strict=True)
-    raters, images, scores = _votes(study)
+    answers = read_answers(study)
+    counted = answers.having(Standing.PLACED)
+    raters, images, scores = (
+        answers.rater[counted],
+        answers["image"][counted],
+        answers["score"][counted].astype(np.intp),
+    )
     ballots = Ballots(np.unique(raters, return_inverse=True)[1], np.searchsorted(ids, images), scores)
     counts = np.bincount(ballots.image * study.points + scores - 1, minlength=len(ids) * study.points)
     database = Database(
@@ -52,18 +56,6 @@ def study_database(study: Study) -> tuple[Database, list[int]]:
         notes=[] if study.state == StudyState.CLOSED else ["The study was not yet closed, so more votes may follow."],
     )
     return database, ids
-
-
-def _votes(study: Study) -> Codes:
-    """The counted votes' raters, images and scores, read in short queries that hold up no rater."""
-    counted = study.trials.filter(standing=Standing.PLACED, score__isnull=False).order_by("pk")
-    batches, last = [np.empty((0, 4), dtype=np.intp)], 0
-    while batch := list(
-        counted.filter(pk__gt=last).values_list("pk", "visit__rater", "image", "score")[:_VOTES_AT_ONCE]
-    ):
-        batches.append(np.array(batch, dtype=np.intp))
-        last = batch[-1][0]
-    return np.concatenate(batches)[:, 1:].T
 
 
 def outside_database(ratings: OutsideRatings) -> tuple[Database, list[int]]:

@@ -20,6 +20,7 @@ from beholder.platform.storage import load, store
 
 # In units of progress, which count votes.
 IMAGE_COST = 50
+OPTIONAL_TABLES = ("scores_with_excluded.csv", "recipes.csv", "actions.csv")
 
 
 def export_study(run: Run) -> None:
@@ -55,6 +56,8 @@ def _to_folder(run: Run, study: Study, folder: Path, *, with_images: bool) -> No
             (partial / "images").mkdir()
             (folder / "images").mkdir(exist_ok=True)
             _copy_images(run, images, lambda name, content: (partial / name).write_bytes(content))
+        for stale in OPTIONAL_TABLES:
+            (folder / stale).unlink(missing_ok=True)
         for file in [file for file in partial.rglob("*") if file.is_file()]:
             file.replace(folder / file.relative_to(partial))
 
@@ -65,7 +68,16 @@ def _refuse_to_overwrite(folder: Path, study: Study) -> None:
         earlier = json.loads((folder / "study.json").read_bytes())
         if (earlier["name"], earlier["training"]["seed"]) == (study.name, study.seed):
             return
-    for name in ("study.json", "scores.csv", "votes.csv", "votes_other.csv", "images.csv", "images"):
+    for name in (
+        "study.json",
+        "scores.csv",
+        "votes.csv",
+        "votes_other.csv",
+        "raters.csv",
+        "images.csv",
+        "images",
+        *OPTIONAL_TABLES,
+    ):
         if (path := folder / name).is_file() or (path.is_dir() and any(path.iterdir())):
             raise Refused(f"{path} exists and is not from an export of this study. Choose another folder.")
 

@@ -3,9 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Avg, Count, F, Q
+from django.db.models import Avg, Count, F, Q, QuerySet
 from django.db.models.functions import Floor
 from django.utils import timezone
 
@@ -14,6 +15,7 @@ from beholder.annotations.models import Study
 from beholder.platform.jobs.queueing import enqueue
 from beholder.platform.models import Job, Kind
 
+MEASURES = {"mu": "μ", "mean": "mean vote", "quality": "quality"}
 RETRY_AFTER = timedelta(seconds=30)
 
 
@@ -26,11 +28,18 @@ def queue_due_scoring() -> None:
     stale = Study.objects.filter(opened_at__isnull=False).exclude(scoring__revision=F("revision"))
     for study in stale.filter(Q(scoring=None) | Q(scoring__not_before__lte=timezone.now())):
         jobs = Job.objects.about(study).filter(kind="score")
-        if not jobs.unfinished().exists():
+        # A rehearsal scores its study as it goes.
+        if not Job.objects.about(study).filter(kind__in=["score", "rehearse"]).unfinished().exists():
             with transaction.atomic():
                 jobs.delete()
                 Scoring.objects.update_or_create(study=study, defaults={"not_before": timezone.now() + RETRY_AFTER})
                 enqueue(kind="score", subject=study)
+
+
+def stored_scores(study: Study, *, with_excluded: bool = False) -> QuerySet[Any]:
+    if with_excluded and study.scores_with_excluded.exists():
+        return study.scores_with_excluded.all()
+    return study.scores.all()
 
 
 def leading_measure(study: Study) -> str:
@@ -47,10 +56,11 @@ class Distribution:
     """For each kind of image, how many fall in each bin."""
 
 
-def distribution(study: Study, measure: str, *, bins_per_point: int = 4) -> Distribution:
+def distribution(study: Study, measure: str, *, bins_per_point: int = 4, with_excluded: bool = False) -> Distribution:
     """Images by `measure`, over the scale's whole range."""
     bins = study.points * bins_per_point
-    scored = study.scores.filter(n__gt=0).annotate(bin=Floor((F(measure) - 0.5) * bins_per_point))
+    scores = stored_scores(study, with_excluded=with_excluded).filter(n__gt=0, **{f"{measure}__isnull": False})
+    scored = scores.annotate(bin=Floor((F(measure) - 0.5) * bins_per_point))
     found: Counter[tuple[str, int]] = Counter()
     for kind, number, images in scored.values_list("image__kind", "bin").annotate(Count("pk")):
         found[kind, min(max(int(number), 0), bins - 1)] += images

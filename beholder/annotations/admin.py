@@ -22,3 +22,7 @@ show_in_admin(models.Assignment, "campaign", "observer", "source", "goal", "stat
 show_in_admin(models.Action, "assignment", "verb", "control", "at")
 show_in_admin(models.Replay, "pool", "count", "seed", "built_in", "created_at")
 show_in_admin(models.Replayed, "replay", "image", "built_in")
+show_in_admin(models.BarredId, "study")
+show_in_admin(models.Payout, "study", "purpose", "created_at")
+show_in_admin(models.Payment, "payout", "visit", "amount")
+show_in_admin(models.Withdrawal, "study", "votes", "created_at")

@@ -1,43 +1,139 @@
-"""Starting a visit."""
+"""Starting a visit, or finding the one that a rater comes back to."""
 
 import secrets
+from dataclasses import replace
 from random import shuffle
+from typing import Any, Literal
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.utils import timezone
+from pydantic import BaseModel, Field
 
+from beholder.annotations.crowd.plates import PLATES, plates_passed
+from beholder.annotations.crowd.questions import check_answers
+from beholder.annotations.crowd.services import read_outside_id
+from beholder.annotations.crowd.wording import PHRASES
 from beholder.annotations.dealing import one_a_scene
-from beholder.annotations.models import Design, Rater, Standing, Study, StudyState, Trial, Visit
+from beholder.annotations.models import ColourCheck, Design, Outcome, Rater, Standing, Study, StudyState, Visit
+from beholder.annotations.models.crowd import visits_allowed
+from beholder.annotations.models.visits import with_outside_id
+from beholder.annotations.places import read_terms
 from beholder.annotations.studies import check_workable, images_to_rate
 from beholder.annotations.tickets import Ticket, UnknownVisit
+from beholder.annotations.visits import deal, read_sitting
 from beholder.errors import Refused
 
 # No letters that are read as digits, and no vowels, so that codes spell nothing.
 CODE_ALPHABET = "BCDFGHJKMNPQRTVWXY346789"
 
 
+class Arrival(BaseModel, strict=True):
+    consent: bool = Field(description="Must be true.")
+    outside_id: str = Field(default="", description="The person's ID, if a recruiting service sent them.")
+    submission_id: str = ""
+    answers: dict[str, str] = Field(default={}, description="To the study's questions, by question.")
+    plates: list[int | None] | None = Field(
+        default=None, min_length=PLATES, max_length=PLATES, description="The digit seen on each colour-vision plate."
+    )
+    observer: bool = Field(default=False, description="This browser was used to edit the project's images.")
+
+
 class NotAdmitting(Refused):
-    """The study takes no new visits, for now or for good."""
+    """The study takes no new visit from this person, for now or for good."""
+
+    def __init__(self, reason: Literal["paused", "closed", "taken_part", "barred"]) -> None:
+        self.reason = reason
+        super().__init__("This study is closed." if reason == "closed" else PHRASES[reason])
 
 
-def start_visit(*, study: Study, returning: Ticket | None = None) -> Ticket:
-    """Record a rater's consent. With an earlier visit's ticket it is the same rater, who resumes or rates more."""
-    rater_id = None
+def start_visit(*, study: Study, arrival: Arrival | None = None, returning: Ticket | None = None) -> Ticket:
+    """Record a rater's consent. The same rater is known by an earlier visit's ticket, or else by their outside ID."""
+    arrival = arrival or Arrival(consent=True)
+    if not arrival.consent:
+        raise Refused("A visit cannot start without consent.")
+    try:
+        return _start(study, arrival, returning)
+    except IntegrityError:
+        # The same ID arrived twice at once, and its rater exists by now.
+        return _start(study, arrival, returning)
+
+
+@transaction.atomic
+def _start(study: Study, arrival: Arrival, returning: Ticket | None) -> Ticket:
+    recruited = study.recruiting != "open" and not study.simulated
+    submission = read_outside_id(arrival.submission_id) if recruited and arrival.submission_id else ""
+    raters = Rater.objects.select_for_update(of=["self"], no_key=True)
+    rater, outside_id, seat = None, "", 0
     if returning:
-        earlier = Visit.objects.filter(pk=returning.visit_id, key=returning.key, study=study, preview=False).first()
-        if not earlier:
+        own = {"visits": returning.visit_id, "visits__key": returning.key, "visits__preview": False}
+        if not (rater := raters.filter(study=study.pk, **own).first()):
             raise UnknownVisit
-        rater_id = earlier.rater_id
-        if unfinished := Visit.objects.filter(rater=rater_id, finished_at=None).first():
-            return Ticket(unfinished.pk, unfinished.key, study.points)
-        if not study.allow_more:
-            raise NotAdmitting("You have already taken part in this study.")
-    if study.state == StudyState.PAUSED:
-        raise NotAdmitting("This study is paused. Please try again later.")
+        seat = returning.seat
+    elif recruited:
+        outside_id = read_outside_id(arrival.outside_id)
+        if rater := with_outside_id(raters.filter(study=study.pk), outside_id).first():
+            seat = rater.seats + 1
+            Rater.objects.filter(pk=rater.pk).update(seats=seat)
+    if not rater:
+        _check_admitting(study)
+        return _new_visit(study, _new_rater(study, arrival, outside_id), submission_id=submission)
+
+    visits = list(rater.visits.filter(carried=False).order_by("-pk"))
+    if visit := _visit_to_resume(study, visits, submission, with_ticket=bool(returning)):
+        return Ticket(visit.pk, visit.key, study.points, seat)
+    _check_admitting(study)
+    # A further visit belongs to the same submission, and a rater who is excluded stays so.
+    inherited = {"submission_id": submission or (visits[0].submission_id if visits else "")}
+    inherited["excluded_because"] = visits[0].excluded_because if visits else ""
+    return replace(_new_visit(study, rater, **inherited), seat=seat)
+
+
+def _visit_to_resume(study: Study, visits: list[Visit], submission: str, *, with_ticket: bool) -> Visit | None:
+    """Of a known rater's visits, latest first, the one to go on with. None if they start another."""
+    spent = len(visits) >= visits_allowed(study.recruiting, study.visits_per_rater)
+    same = [visit for visit in visits if visit.submission_id == submission or not submission]
+    if same and not (with_ticket and same[0].finished_at):
+        return same[0]
+    if spent or any(visit.outcome == Outcome.FAILED_CHECKS for visit in visits):
+        if visits[0].finished_at:
+            raise NotAdmitting("taken_part")
+        return visits[0]
+    return None
+
+
+def _check_admitting(study: Study) -> None:
     if study.state != StudyState.OPEN:
-        raise NotAdmitting("This study is not open.")
-    with transaction.atomic():
-        return _create_visit(study, rater_id)
+        raise NotAdmitting("paused" if study.state == StudyState.PAUSED else "closed")
+
+
+def _new_rater(study: Study, arrival: Arrival, outside_id: str) -> Rater:
+    if (study.bar_observers and arrival.observer) or (
+        outside_id and study.barred.filter(outside_id=outside_id.lower()).exists()
+    ):
+        raise NotAdmitting("barred")
+    colour_vision = None
+    if study.colour_check != ColourCheck.OFF and not study.simulated:
+        if arrival.plates is None:
+            raise Refused("plates: this study checks colour vision first.")
+        colour_vision = plates_passed(study.seed, arrival.plates)
+    answers = check_answers(study.questions, arrival.answers)
+    return Rater.objects.create(study_id=study.pk, outside_id=outside_id, answers=answers, colour_vision=colour_vision)
+
+
+def _new_visit(study: Study, rater: Rater, **fields: Any) -> Ticket:
+    now = timezone.now()
+    if study.colour_check == ColourCheck.REQUIRE and rater.colour_vision is False:
+        fields |= {"outcome": Outcome.FAILED_CHECKS, "finished_at": now, "length": 0}
+    visit = Visit.objects.create(
+        study_id=study.pk,
+        rater_id=rater.pk,
+        key=secrets.token_hex(12),
+        code="".join(secrets.choice(CODE_ALPHABET) for _ in range(8)),
+        consent_version=study.consent_version,
+        created_at=now,
+        **fields,
+    )
+    return Ticket(visit.pk, visit.key, study.points)
 
 
 @transaction.atomic
@@ -48,28 +144,9 @@ def start_preview(*, study: Study) -> Ticket:
         candidates = list(images_to_rate(study).values_list("pk", "scene"))
     else:
         candidates = list(study.quotas.values_list("image", "scene"))
-    training = list(study.training_images.values_list("pk", flat=True))
     shuffle(candidates)
-    shuffle(training)
-    images = one_a_scene(candidates, study.per_visit if study.design == Design.CROWD else len(candidates), set())
-    ticket = _create_visit(study, None, preview=True, length=len(images))
-    Trial.objects.bulk_create(
-        Trial(study=study, visit_id=ticket.visit_id, image_id=image, standing=standing)
-        for standing, stage in ((Standing.TRAINING, training), (Standing.PREVIEW, images))
-        for image in stage
-    )
+    chosen = one_a_scene(candidates, len(candidates) if study.design == Design.CLASS else study.per_visit, set())
+    ticket = _new_visit(study, Rater.objects.create(study=study), preview=True)
+    images = [(image, Standing.PREVIEW) for image in chosen]
+    deal(read_terms(study.pk), read_sitting(ticket), images, length=len(images), with_training=True)
     return ticket
-
-
-def _create_visit(study: Study, rater_id: int | None, *, preview: bool = False, length: int | None = None) -> Ticket:
-    code = study.exit_code or "".join(secrets.choice(CODE_ALPHABET) for _ in range(8))
-    visit = Visit.objects.create(
-        study_id=study.pk,
-        rater_id=rater_id or Rater.objects.create(study_id=study.pk).pk,
-        key=secrets.token_hex(12),
-        preview=preview,
-        length=length,
-        code="PREVIEW" if preview else code,
-        created_at=timezone.now(),
-    )
-    return Ticket(visit.pk, visit.key, study.points)

@@ -1,14 +1,14 @@
 """Choosing the images for a visit. The caller holds the study's lock, and `seen` grows by the chosen scenes."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from random import shuffle
 
-from django.db.models import Q
+from django.db.models import Count
 
 from beholder.annotations import sql
 from beholder.annotations.leases import leased_trials
-from beholder.annotations.models import Quota, Rater
+from beholder.annotations.models import Quota, Rater, Standing, Trial
 
 
 def one_a_scene(candidates: Iterable[tuple[int, int]], count: int, seen: set[int]) -> list[int]:
@@ -30,7 +30,7 @@ def images_with_room(study_id: int, count: int, seen: set[int]) -> list[int]:
     while True:
         candidates = sql.rows(
             "SELECT image_id, scene_id FROM annotations_quota WHERE study_id = %s AND taken < target"
-            " ORDER BY taken, shuffle LIMIT %s",
+            " AND NOT stopped ORDER BY taken, shuffle LIMIT %s",
             study_id,
             limit,
         )
@@ -42,10 +42,12 @@ def images_with_room(study_id: int, count: int, seen: set[int]) -> list[int]:
 
 def padding(study_id: int, count: int, seen: set[int]) -> list[int]:
     """Images to fill a short visit: first those that others hold, where a vote may yet be needed."""
-    held = Q(image__in=leased_trials(study_id).values("image"))
-    quotas = Quota.objects.filter(study=study_id).order_by("?").values_list("image", "scene")
-    chosen = one_a_scene(quotas.filter(held), count, seen)
-    return chosen + one_a_scene(quotas, count - len(chosen), seen) if len(chosen) < count else chosen
+    need = Counter(dict(leased_trials(study_id).values_list("image").annotate(Count("pk"))))
+    surplus = Trial.objects.filter(study=study_id, standing=Standing.SURPLUS)
+    need.subtract(dict(surplus.values_list("image").annotate(Count("pk"))))
+    quotas = list(Quota.objects.filter(study=study_id).values_list("image", "scene"))
+    shuffle(quotas)
+    return one_a_scene(sorted(quotas, key=lambda quota: -need[quota[0]]), count, seen)
 
 
 def counterbalanced(study_id: int, rater_id: int, seen: set[int]) -> list[int]:

@@ -3,7 +3,7 @@
 from django.db import transaction
 
 from beholder.annotations.leases import end_leases
-from beholder.annotations.models import Standing, Visit
+from beholder.annotations.models import Rater, Standing, Visit
 from beholder.annotations.places import free_places, lock_study, place_surplus
 from beholder.errors import Refused
 
@@ -33,3 +33,23 @@ def include_visit(*, visit: Visit) -> None:
     votes.update(standing=Standing.SURPLUS)
     place_surplus(visit.study_id, images)
     visit.refresh_from_db()
+
+
+@transaction.atomic
+def decide_on_rater(*, rater: Rater, reason: str) -> None:
+    """A person's decision on all of a rater's visits: exclude them for `reason`, or with none keep them."""
+    lock_study(rater.study_id)
+    Rater.objects.filter(pk=rater.pk).update(reviewed=True)
+    for visit in rater.visits.all():
+        if reason.strip():
+            exclude_visit(visit=visit, reason=reason)
+        elif visit.excluded_because:
+            include_visit(visit=visit)
+
+
+@transaction.atomic
+def exclude_by_rule(*, study_id: int, rater_id: int, reason: str) -> None:
+    """Exclude a rater on whom no person has decided."""
+    lock_study(study_id)
+    for visit in Visit.objects.filter(rater=rater_id, rater__reviewed=False, excluded_because=""):
+        exclude_visit(visit=visit, reason=f"By rule: {reason}"[:200])

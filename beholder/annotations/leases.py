@@ -1,12 +1,14 @@
-"""How long a visit keeps its places. A visit is active while `lease_until` is set."""
+"""How long a visit keeps its places.
+
+A visit is active while `lease_until` is set. Only votes extend it, so nobody keeps places by asking for them again.
+"""
 
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.utils import timezone
 
-from beholder.annotations import sql
 from beholder.annotations.models import Standing, Trial, Visit
 from beholder.annotations.places import Locked, free_places, lock_study
 
@@ -24,15 +26,14 @@ def leased_trials(study_id: int) -> QuerySet[Trial]:
     return Trial.objects.filter(visit__in=active_visits(study_id), standing=Standing.PLACED, score=None)
 
 
-def renew_lease(visit_id: int, lease_seconds: int) -> bool:
-    """Extend an active visit's lease. False means that it has none, and needs the study's lock to get one."""
-    statement = "UPDATE annotations_visit SET lease_until = %s WHERE id = %s AND lease_until IS NOT NULL"
-    return bool(sql.execute(statement, sql.moment(lease_end(lease_seconds)), visit_id))
+def silent_visits(visits: QuerySet[Visit]) -> QuerySet[Visit]:
+    return visits.filter(~Exists(Trial.objects.filter(visit=OuterRef("pk"), score__isnull=False)))
 
 
 def end_leases(study: Locked, visits: QuerySet[Visit]) -> None:
     """Offer the visits' unanswered trials to others."""
     free_places(study.id, Trial.objects.filter(visit__in=visits, score=None), Standing.UNPLACED)
+    silent_visits(visits).update(silent=True)
     visits.update(lease_until=None)
 
 

@@ -1,13 +1,13 @@
 """Taking and freeing the places on a study's images.
 
 Two things hold whenever the study's lock is free: `Quota.taken` equals the image's `PLACED` trials, and no image has
-both room and a surplus vote. Every function but `lock_study` needs its caller to hold that lock.
+both room and a surplus vote. Every function that moves a place needs its caller to hold that lock.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
 from random import random
+from typing import NamedTuple, NewType
 
 from django.db.models import F, Q, QuerySet
 
@@ -16,26 +16,43 @@ from beholder.annotations.models import Quota, Standing, Trial
 from beholder.parallel import in_batches
 
 
-@dataclass(frozen=True)
-class Locked:
-    """A study whose lock the current transaction holds, as it stood when the lock was taken."""
+class Terms(NamedTuple):
+    """The columns of a study that a rater's requests need."""
 
     id: int
     state: str
     design: str
+    points: int
     per_visit: int
     scene_count: int
     lease_seconds: int
+    checks: int
+    checks_to_fail: int
+    repeats: int
+    max_visits: int | None
+    recruiting: str
+    visits_per_rater: int | None
+    exit_completed: str
+    exit_failed_checks: str
+    exit_full: str
+
+
+Locked = NewType("Locked", Terms)
+"""A study whose lock the current transaction holds, as it stood when the lock was taken."""
+
+_TERMS = ", ".join(Terms._fields)
+
+
+def read_terms(study_id: int) -> Terms:
+    return Terms(*sql.rows(f"SELECT {_TERMS} FROM annotations_study WHERE id = %s", study_id)[0])
 
 
 def lock_study(study_id: int) -> Locked:
     """Hold the study until the transaction ends. Raising its revision also tells the sweeper that scores may be due."""
     (row,) = sql.rows(
-        "UPDATE annotations_study SET revision = revision + 1 WHERE id = %s"
-        " RETURNING id, state, design, per_visit, scene_count, lease_seconds",
-        study_id,
+        f"UPDATE annotations_study SET revision = revision + 1 WHERE id = %s RETURNING {_TERMS}", study_id
     )
-    return Locked(*row)
+    return Locked(Terms(*row))
 
 
 def take_places(study_id: int, image_ids: Collection[int]) -> None:

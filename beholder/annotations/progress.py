@@ -9,6 +9,7 @@ from django.db.models import Count, Func, OuterRef, Q, QuerySet, Subquery
 
 from beholder.annotations import sql
 from beholder.annotations.models import Design, Standing, Study, Trial, Visit
+from beholder.annotations.visits import NO_NEW_IMAGE
 
 VOTE_BATCH = 20_000
 
@@ -21,6 +22,7 @@ class Progress:
     leased: int
     surplus_votes: int
     images_short: int | None
+    images_stopped: int
     fewest_votes: int
     most_votes: int
     complete: bool
@@ -47,21 +49,31 @@ def counted_votes(study: Study) -> tuple[dict[int, int], int]:
     return votes, sum(leased for _, _, leased in rows)
 
 
+def histograms(study: Study, *standings: Standing) -> dict[int, list[int]]:
+    """For each image, how many of the votes with these standings gave each answer."""
+    counts = {image: [0] * study.points for image in study.quotas.values_list("image", flat=True)}
+    votes = study.trials.filter(standing__in=standings, score__isnull=False)
+    for image, score, count in votes.values_list("image", "score").annotate(Count("pk")):
+        counts[image][(score or 0) - 1] = count
+    return counts
+
+
 def real_visits(study: Study) -> QuerySet[Visit]:
     """Visits that were dealt trials, without previews."""
     return study.visits.filter(preview=False, length__isnull=False)
 
 
 def with_vote_counts(visits: QuerySet[Visit]) -> QuerySet[Visit]:
-    votes = Trial.objects.filter(visit=OuterRef("pk"), score__isnull=False).exclude(standing=Standing.TRAINING)
+    votes = Trial.objects.filter(visit=OuterRef("pk"), score__isnull=False).exclude(standing__in=NO_NEW_IMAGE)
     count = votes.annotate(n=Func("pk", function="COUNT")).values("n")
     return visits.annotate(votes=Subquery(count), counted=Subquery(count.filter(standing=Standing.PLACED)))
 
 
 def study_progress(study: Study) -> Progress:
     votes, leased = counted_votes(study)
-    target = study.votes_per_image if study.design == Design.CROWD else None
-    short = None if target is None else sum(n < target for n in votes.values())
+    target = study.votes_per_image if study.design != Design.CLASS else None
+    stopped = set(study.quotas.filter(stopped=True).values_list("image", flat=True)) if study.precision else set()
+    short = None if target is None else sum(n < target and image not in stopped for image, n in votes.items())
     visits = real_visits(study).aggregate(
         visits_active=Count("lease_until"),
         visits_finished=Count("finished_at"),
@@ -71,7 +83,8 @@ def study_progress(study: Study) -> Progress:
     return Progress(
         images=len(votes),
         counted_votes=sum(votes.values()),
-        target_votes=target and target * len(votes),
+        target_votes=target and sum(n if image in stopped else target for image, n in votes.items()),
+        images_stopped=len(stopped),
         leased=leased,
         surplus_votes=study.trials.filter(standing=Standing.SURPLUS).count(),
         images_short=short,

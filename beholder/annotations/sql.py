@@ -3,11 +3,12 @@
 The statements are the same on SQLite and PostgreSQL.
 """
 
-from collections.abc import Sized
+from collections.abc import Iterable, Sequence, Sized
 from datetime import datetime
 from typing import Any
 
 from django.db import connection
+from django.db.models import Model
 
 
 def execute(sql: str, *parameters: Any) -> int:
@@ -30,3 +31,15 @@ def marks(values: Sized, each: str = "%s") -> str:
 
 def moment(time: datetime) -> Any:
     return connection.ops.adapt_datetimefield_value(time)
+
+
+def update_rows(model: type[Model], fields: Sequence[str], changes: Iterable[tuple[int, Sequence[Any]]]) -> None:
+    """Give each (primary key, values) its own values. `bulk_update` builds an expression for every cell."""
+    columns = [field for name in fields for field in model._meta.concrete_fields if field.name == name]
+    assignments = ", ".join(f"{connection.ops.quote_name(str(field.column))} = %s" for field in columns)
+    parameters = [
+        [*(field.get_db_prep_save(value, connection) for field, value in zip(columns, values, strict=True)), pk]
+        for pk, values in changes
+    ]
+    with connection.cursor() as cursor:
+        cursor.executemany(f"UPDATE {model._meta.db_table} SET {assignments} WHERE id = %s", parameters)

@@ -9,11 +9,12 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from beholder.annotations import sql
+from beholder.annotations.carrying import carry_votes
 from beholder.annotations.leases import active_visits, end_leases
 from beholder.annotations.models import Design, Quota, Study, StudyState, TrainingBasis
 from beholder.annotations.models.studies import MAX_TRAINING
 from beholder.annotations.places import Locked, lock_study
-from beholder.annotations.training import propose_training
+from beholder.annotations.training import measured_ends, propose_training
 from beholder.errors import Refused
 from beholder.platform.models import Image, Job, Pool
 from beholder.platform.validation import save_valid
@@ -36,6 +37,7 @@ def images_to_rate(study: Study) -> QuerySet[Image]:
 
 def check_workable(study: Study) -> int:
     """Refuse a draft whose settings cannot work. Returns its number of scenes to rate."""
+    _check_rules(study)
     scenes = images_to_rate(study).values("scene").distinct().count()
     needed = study.per_visit if study.design == Design.CROWD else 1
     if scenes < needed:
@@ -53,6 +55,22 @@ def check_workable(study: Study) -> int:
             f"{MAX_CLASS_SCENES:,}. Use a smaller pool or the crowd design."
         )
     return scenes
+
+
+def _check_rules(study: Study) -> None:
+    if study.precision and study.design != Design.CROWD:
+        raise Refused("Only the crowd design can stop images at a precision.")
+    if study.precision and study.least_votes > study.votes_per_image:
+        raise Refused(f"The least number of votes, {study.least_votes}, is above the most, {study.votes_per_image}.")
+    if "checks" in study.exclude_on and study.checks < study.checks_to_fail:
+        raise Refused(f"Nobody can fail {study.checks_to_fail} attention checks when a visit has {study.checks}.")
+    if "repeats" in study.exclude_on and study.repeats < 3:
+        raise Refused("Excluding on repeated images needs at least 3 of them in a visit.")
+    if pilot := study.carry_from:
+        if (pilot.project_id, pilot.simulated) != (study.project_id, study.simulated) or not pilot.opened_at:
+            raise Refused("Votes carry over only from an opened study of this project, and never from a simulated one.")
+        if pilot.points != study.points:
+            raise Refused(f"“{pilot}” has a scale of {pilot.points} points, so its votes cannot count here.")
 
 
 @transaction.atomic
@@ -93,6 +111,27 @@ def change_draft(
 
 
 @transaction.atomic
+def change_settings(*, study: Study, **changes: Any) -> Study:
+    """Change anything of a draft's, or what an opened study leaves free: its exits, its cap on visits and its pay."""
+    _lock(study)
+    if not study.opened_at or not changes.keys() <= set(Study.RUNNING):
+        return change_draft(study=study, **changes)
+    for field, value in changes.items():
+        setattr(study, field, value)
+    _check_exit(study)
+    return save_valid(study)
+
+
+@transaction.atomic
+def copy_study(*, study: Study, name: str, **changes: Any) -> Study:
+    """A draft with the same pool, protocol and training images."""
+    settings = {field: getattr(study, field) for field in (*Study.PROTOCOL, *Study.RUNNING, "pool")}
+    copy = save_valid(Study(name=name, project=study.project, **settings | changes))
+    set_training(study=copy, images=list(study.training_images.all()), basis=TrainingBasis(study.training_basis))
+    return copy
+
+
+@transaction.atomic
 def set_training(*, study: Study, images: Sequence[Image], basis: TrainingBasis = TrainingBasis.PICKED) -> None:
     _lock_draft(study)
     if len(images) > MAX_TRAINING:
@@ -107,10 +146,15 @@ def set_training(*, study: Study, images: Sequence[Image], basis: TrainingBasis 
 
 
 @transaction.atomic
-def delete_draft(*, study: Study) -> None:
-    _lock_draft(study)
-    # All that a draft can have are previews.
-    for rows in (study.trials, study.visits, study.raters):
+def delete_study(*, study: Study) -> None:
+    """Delete a draft or a simulated study: neither holds a person's vote."""
+    _lock(study)
+    if study.opened_at and not study.simulated:
+        raise Refused("A study that was opened to raters cannot be deleted.")
+    if Study.objects.filter(carry_from=study).exists() or Job.objects.about(study).filter(state="running").exists():
+        raise Refused("This study is in use by another study or by a running job.")
+    Job.objects.about(study).filter(state="queued").delete()
+    for rows in (study.trials, study.visits, study.raters, study.quotas):
         rows.all().delete()
     study.delete()
 
@@ -161,12 +205,25 @@ def _lock_draft(study: Study) -> None:
         raise Refused("A study's protocol is frozen once it opens. Draft a new study instead.")
 
 
+def _check_exit(study: Study) -> None:
+    if study.recruiting != "open" and not study.exit_completed and not study.simulated:
+        raise Refused(f"Enter the completion code or link from {study.get_recruiting_display()}, or nobody gets paid.")
+
+
 def _freeze(study: Study) -> None:
+    _check_exit(study)
     if job := Job.objects.about(study.pool).unfinished().first():
         raise Refused(f"The pool is still changing: wait for “{job}” to finish, or cancel it.")
     check_workable(study)
-    target = study.votes_per_image if study.design == Design.CROWD else None
-    images = list(images_to_rate(study).order_by("pk").values_list("pk", "scene"))
+    freeze_images(study, list(images_to_rate(study).order_by("pk").values_list("pk", "scene")))
+    if study.carry_from:
+        carry_votes(study, study.carry_from)
+
+
+def freeze_images(study: Study, images: list[tuple[int, int]]) -> None:
+    """Fix the (image, scene) pairs that a draft will rate. The caller holds the study's lock, and saves the study."""
+    target = None if study.design == Design.CLASS else study.votes_per_image
+    study.training_ends = measured_ends(study)
     Quota.objects.bulk_create(
         (
             Quota(study=study, image_id=image, scene_id=scene, target=target, shuffle=random())

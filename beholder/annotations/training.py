@@ -33,7 +33,7 @@ def propose_training(pool: Pool, count: int, *, seed: int, simulated: bool) -> t
             "Add photos, or use fewer training images."
         )
 
-    means = _mean_votes(pool, simulated=simulated)
+    means = _mean_votes(pool.project_id, simulated=simulated)
     ranked = [(image, scene_of[image]) for image in sorted(means.keys() & scene_of.keys(), key=means.__getitem__)]
     # The two ends of a handful of scored images say little about the ends of the scale.
     half = len(ranked) // 2 if len(ranked) >= 2 * count else 0
@@ -51,10 +51,20 @@ def propose_training(pool: Pool, count: int, *, seed: int, simulated: bool) -> t
     return list(Image.objects.filter(pk__in=chosen)), basis
 
 
-def _mean_votes(pool: Pool, *, simulated: bool) -> dict[int, float]:
+def measured_ends(study: Study) -> dict[str, int]:
+    """The training images whose earlier votes lie in the scale's lowest (-1) or highest (1) quarter."""
+    if not (images := list(study.training_images.values_list("pk", flat=True))):
+        return {}
+    means = _mean_votes(study.project_id, simulated=study.simulated, image__in=images)
+    return {str(image): 1 if mean > 0.5 else -1 for image, mean in means.items() if abs(mean - 0.5) >= 0.25}
+
+
+def _mean_votes(project_id: int, *, simulated: bool, **only: object) -> dict[int, float]:
     """Each image's mean counted vote in the project's studies, from 0 to 1. Simulated votes inform no real study."""
-    studies = Study.objects.filter(project=pool.project_id, simulated__in={False, simulated})
-    votes = Trial.objects.filter(study__in=studies, standing=Standing.PLACED, score__isnull=False)
+    studies = Study.objects.filter(project=project_id, simulated__in={False, simulated})
+    votes = Trial.objects.filter(
+        study__in=studies, standing=Standing.PLACED, score__isnull=False, visit__carried=False, **only
+    )
     share = (F("score") - 1.0) / (F("study__points") - 1.0)
     rows = votes.values("image").annotate(n=Count("pk"), mean=Avg(share)).filter(n__gte=MIN_VOTES)
     return dict(rows.values_list("image", "mean"))

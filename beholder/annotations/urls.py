@@ -4,8 +4,9 @@ from rest_framework.routers import SimpleRouter
 from beholder.annotations.api import editor as editor_api
 from beholder.annotations.api import rating as rating_api
 from beholder.annotations.api.campaigns import Assignments, Campaigns, Replays
+from beholder.annotations.api.crowd import Crowd
 from beholder.annotations.api.studies import Studies
-from beholder.annotations.views import campaigns, editor, rating, replays, studies, usage
+from beholder.annotations.views import campaigns, editor, planner, raters, rating, replays, studies, usage
 
 # Routes are tried in order, so the busiest come first.
 rater_api = [
@@ -17,6 +18,7 @@ rater_api = [
 
 router = SimpleRouter(trailing_slash=False)
 router.register("studies", Studies, "api-study")
+router.register("studies", Crowd, "api-crowd")
 router.register("campaigns", Campaigns, "api-campaign")
 router.register("assignments", Assignments, "api-assignment")
 router.register("replays", Replays, "api-replay")
@@ -45,11 +47,18 @@ pages = [
     path("assignments/<int:pk>/frames/<int:action>", campaigns.frame, name="assignment-frame"),
     path("replays/<int:pk>/", replays.replay, name="replay"),
     path("rate/<slug:name>/", rating.rate, name="rate"),
+    path("rate/<slug:name>/plates/<int:number>", rating.plate, name="plate"),
     path("projects/<int:pk>/studies/new/", studies.new_study, name="new-study"),
     path("studies/<slug:name>/", studies.study, name="study"),
-    path("studies/<slug:name>/settings/", studies.settings, name="study-settings"),
+    *(
+        path(f"studies/<slug:name>/{part}/", studies.settings, {"part": part}, name=f"study-{part}")
+        for part in ("settings", "recruiting", "wording")
+    ),
+    path("studies/<slug:name>/plan/", planner.planner, name="study-plan"),
+    path("studies/<slug:name>/payments/", raters.payments, name="study-payments"),
+    path("studies/<slug:name>/payments/<int:pk>", raters.payout_file, name="payout-file"),
     path("studies/<slug:name>/state/", studies.change_state, name="study-state"),
     path("studies/<slug:name>/training/", studies.training, name="study-training"),
     path("studies/<slug:name>/preview/", rating.preview, name="study-preview"),
-    path("studies/<slug:name>/raters/", studies.raters, name="study-raters"),
+    path("studies/<slug:name>/raters/", raters.raters, name="study-raters"),
 ]

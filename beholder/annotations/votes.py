@@ -35,16 +35,16 @@ class UnknownTrial(Exception):
 
 
 class VoteIsFinal(Refused):
-    """The visit is done or the study closed, and the vote differs from the stored one."""
+    """The stored vote stays: the visit is done, the study is closed, or another browser cast it."""
 
 
 _STORE = (
     "UPDATE annotations_trial SET score = %s, seq = COALESCE(%s, seq), response_ms = %s, shown_width = %s,"
-    " shown_height = %s, pixel_ratio = %s, answered_at = COALESCE(answered_at, %s), updated_at = %s"
-    " WHERE id = %s AND visit_id = %s AND COALESCE(seq < %s, TRUE)"
+    " shown_height = %s, pixel_ratio = %s, answered_at = COALESCE(answered_at, %s), updated_at = %s, seat = %s"
+    " WHERE id = %s AND visit_id = %s AND COALESCE(seq < %s, TRUE) AND COALESCE(seat = %s, TRUE)"
 )
 _IF_ORDINARY = (
-    " AND standing IN ('placed', 'training')"
+    " AND standing IN ('placed', 'training', 'check', 'repeat')"
     " AND EXISTS (SELECT 1 FROM annotations_visit WHERE id = %s AND key = %s AND lease_until IS NOT NULL)"
 )
 
@@ -63,32 +63,37 @@ def _values(ticket: Ticket, trial_id: int, vote: Vote) -> tuple[object, ...]:
     whole = [
         None if value is None else round(value) for value in (vote.response_ms, vote.shown_width, vote.shown_height)
     ]
-    return vote.score, vote.seq, *whole, vote.pixel_ratio, now, now, trial_id, ticket.visit_id, vote.seq
+    stored = vote.score, vote.seq, *whole, vote.pixel_ratio, now, now, ticket.seat
+    return *stored, trial_id, ticket.visit_id, vote.seq, ticket.seat
 
 
 def _cast_under_lock(ticket: Ticket, trial_id: int, vote: Vote) -> None:
     """A repeated or late vote, one on a trial without a place, or one in a visit that may hold none."""
     study_id = read_sitting(ticket).study_id
     mine = Trial.objects.filter(pk=trial_id, visit=ticket.visit_id)
-    if not (stored := mine.values_list("seq").first()):
+    if not (stored := mine.values_list("seq", "seat").first()):
         raise UnknownTrial
-    if vote.seq is not None and stored[0] is not None and vote.seq <= stored[0]:
-        return
+    seq, seat = stored
+    if seat not in (None, ticket.seat):
+        raise VoteIsFinal("This trial was answered in another browser.")
+    if vote.seq is not None and seq is not None and vote.seq <= seq:
+        return None
     with transaction.atomic():
         study = lock_study(study_id)
         visit, trial = read_sitting(ticket), mine.get()
         closed = study.state == StudyState.CLOSED
         if visit.finished or (closed and trial.score and trial.standing in _SCORABLE):
             if vote.score == trial.score:
-                return
+                return None
             raise VoteIsFinal("This vote is final and cannot be changed.")
-        sql.execute(_STORE, *_values(ticket, trial_id, vote))
-        if trial.standing == Standing.UNPLACED:
+        if not sql.execute(_STORE, *_values(ticket, trial_id, vote)):
+            return _cast_under_lock(ticket, trial_id, vote)  # Another vote got in first; the checks above say which.
+        if trial.standing == Standing.UNPLACED and trial.image_id:
             mine.update(
                 standing=Standing.CLOSED if closed else Standing.EXCLUDED if visit.excluded else Standing.SURPLUS
             )
             place_surplus(study_id, [trial.image_id])
-        resume(study, visit)
+        return resume(study, visit)
 
 
 # Votes that count, or that could come to count when an exclusion is made or lifted.

@@ -5,7 +5,27 @@ from collections.abc import Callable
 
 import typer
 
-from beholder.cli import campaign, demo, edit, export, importing, measure, report, revise, score, serve, study, user
+from beholder.cli import (
+    balance,
+    campaign,
+    compare,
+    demo,
+    edit,
+    export,
+    hypothesis,
+    importing,
+    measure,
+    pool,
+    release,
+    report,
+    revise,
+    score,
+    serve,
+    simulate,
+    study,
+    user,
+    verify,
+)
 from beholder.errors import Refused
 
 FILES = "On plain files"
@@ -19,6 +39,8 @@ COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
         "serve": serve.serve,
         "worker": serve.worker,
         "import": importing.import_photos,
+        "simulate": simulate.simulate,
+        "balance": balance.balance,
         "export": export.export,
     },
     FILES: {
@@ -27,13 +49,22 @@ COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
         "report": report.report,
         "edit": edit.edit,
         "revise": revise.revise,
+        "compare": compare.compare,
+        "verify": verify.verify,
     },
 }
 for panel, commands in COMMANDS.items():
     for name, command in commands.items():
         app.command(name, rich_help_panel=panel)(command)
-for name, group in {"study": study.app, "campaign": campaign.app, "user": user.app}.items():
+for name, group in {
+    "study": study.app,
+    "campaign": campaign.app,
+    "pool": pool.app,
+    "release": release.app,
+    "user": user.app,
+}.items():
     app.add_typer(group, name=name, rich_help_panel=INSTALLATION)
+app.add_typer(hypothesis.app, name="hypothesis", rich_help_panel=FILES)
 
 
 @app.callback()

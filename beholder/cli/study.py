@@ -1,6 +1,7 @@
+import json
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 app = typer.Typer(no_args_is_help=True, help="Draft, open, pause and close rating studies.")
 
 TextFile = typer.Option(exists=True, dir_okay=False, help="A UTF-8 text file.")
+Setting = typer.Option("--set", metavar="NAME=VALUE", help="Any other setting, by its name in the API. Repeat it.")
 
 
 class Design(StrEnum):
@@ -47,10 +49,12 @@ def create(
     ] = None,
     consent: Annotated[Path | None, TextFile] = None,
     instructions: Annotated[Path | None, TextFile] = None,
-    exit_code: Annotated[
-        str, typer.Option(help="One completion code for all. By default each visit has its own.")
-    ] = "",
-    exit_url: Annotated[str, typer.Option(help="A link shown at the end.")] = "",
+    precision: Annotated[
+        float | None, typer.Option(help="Stop an image once its mean is within ± this. --votes is then the most.")
+    ] = None,
+    recruiting: Annotated[str, typer.Option(help="open, prolific, sona, connect or other.")] = "open",
+    completed: Annotated[str, typer.Option(help="The code or link for a completed visit.")] = "",
+    settings: Annotated[list[str] | None, Setting] = None,
     project: ProjectName = None,
 ) -> None:
     """Draft a study. The defaults follow the paper."""
@@ -62,25 +66,73 @@ def create(
 
     found = pool_named(pool, project)
     texts = {field: _read(path) for field, path in (("consent_text", consent), ("instructions", instructions)) if path}
-    study = create_study(
-        name=name,
-        pool=found,
+    options: dict[str, Any] = dict(
         design=design.value,
         votes_per_image=votes,
         per_visit=per_visit,
         lease_seconds=lease_seconds,
         points=scale,
-        exit_code=exit_code,
-        exit_url=exit_url,
+        precision=precision,
+        recruiting=recruiting,
+        exit_completed=completed,
         training=training,
         training_pool=pool_named(training_pool, found.project.name) if training_pool else None,
         training_images=[image_named(image, found.project) for image in training_image] if training_image else None,
         **texts,
     )
+    study = create_study(name=name, pool=found, **options | _read_settings(settings or []))
     typer.echo(f"Drafted {study}, with {images_to_rate(study).count():,} images to rate.")
     if chosen := [image.name for image in study.training_images.order_by("pk")]:
         typer.echo(f"Training images ({study.get_training_basis_display().lower()}): {', '.join(chosen)}")
     typer.echo(f"Open it with: beholder study open {study}")
+
+
+def _read_settings(pairs: list[str]) -> dict[str, Any]:
+    from django.db import models
+
+    from beholder.annotations.models import Study
+
+    settings: dict[str, Any] = {}
+    known = (*Study.PROTOCOL, *Study.RUNNING)
+    for name, equals, text in (pair.partition("=") for pair in pairs):
+        if not equals or name not in known:
+            raise Refused(f"--set takes NAME=VALUE, where NAME is one of: {', '.join(known)}.")
+        try:
+            is_text = isinstance(Study._meta.get_field(name), models.CharField | models.TextField | models.DecimalField)
+            settings[name] = text if is_text else json.loads(text)
+        except ValueError:
+            raise Refused(f"{name} takes a number, true, false, null or JSON, not “{text}”.") from None
+    return settings
+
+
+@app.command()
+def change(name: str, settings: Annotated[list[str], Setting]) -> None:
+    """Change a draft, or an opened study's exits, cap on visits and pay."""
+    study = find_study(name)
+    from beholder.annotations.studies import change_settings
+
+    _print_status(change_settings(study=study, **_read_settings(settings)))
+
+
+@app.command()
+def plan(
+    name: str,
+    precision: Annotated[float, typer.Option(help="Half the 95% interval of an image's mean.")] = 0.3,
+    seconds_per_vote: float = 4,
+    fee_percent: Annotated[float, typer.Option(help="The service's share, on top of the pay.")] = 0,
+    pilot: Annotated[str, typer.Option(help="A study that shows how much these raters disagree.")] = "",
+) -> None:
+    """Show the votes, visits, time and cost that a precision needs."""
+    study = find_study(name)
+    from beholder.annotations.crowd.budget import plan_for, read_assumptions
+
+    given = {"precision": precision, "seconds_per_vote": seconds_per_vote, "fee_percent": fee_percent, "pilot": pilot}
+    found = plan_for(study, read_assumptions(given))
+    for title, budget in (("Fixed quota", found.fixed), ("Stopping early", found.stopping)):
+        typer.echo(
+            f"{title}: {budget.votes_per_image:.0f} votes an image, {budget.votes:,} in all, {budget.visits:,} visits, "
+            f"{budget.hours:,.1f} paid hours, cost {budget.cost:,.0f} at {study.fair_hourly_pay} an hour"
+        )
 
 
 def _read(path: Path) -> str:
@@ -94,11 +146,11 @@ def _read(path: Path) -> str:
 def open_(name: str) -> None:
     """Admit raters, and print their link. The first time, this freezes the images and the protocol."""
     study = find_study(name)
+    from beholder.annotations.crowd.exits import entry_link
     from beholder.annotations.studies import open_study
-    from beholder.platform.addresses import absolute_url
 
     open_study(study=study)
-    typer.echo(absolute_url(study.rating_path))
+    typer.echo(entry_link(study))
 
 
 @app.command()

@@ -82,7 +82,8 @@ database: dict[str, Any] = (
 if database["ENGINE"].endswith("sqlite3"):
     database["OPTIONS"] = {
         # An acknowledged vote is on disk. macOS needs fullfsync for that; other systems ignore it.
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON",
+        # What a withdrawal erases is overwritten, not left in free pages.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=1; PRAGMA secure_delete=1",
         # A deferred transaction fails at once, without waiting, when it turns from reading to writing.
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,

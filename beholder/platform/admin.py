@@ -14,6 +14,10 @@ class ReadOnlyAdmin(admin.ModelAdmin):
     show_full_result_count = False
     ordering = ["-pk"]
 
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        # These lists span every project, and hold raters' outside IDs.
+        return bool(getattr(request.user, "is_superuser", False))
+
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 

@@ -87,6 +87,9 @@ def test_pages_exports_and_the_score_command_agree(tmp_path):
         for column in ("n", "mean", "mu", "sd", "mu_low", "mu_high"):
             assert row[column] == again[row["image"]][column]
             assert float(row[column]) == pytest.approx(getattr(stored, column), abs=1e-6)
+        assert [float(row["quality"]), float(again[row["image"]]["quality"])] == pytest.approx(
+            [stored.quality] * 2, abs=1e-5
+        )
     assert {row["simulated"] for table in tables.values() for row in table} == {"true"}
     assert (
         "votes are simulated" in browser_of(make_member(study.project, "viewer")).get(f"/studies/{study}/results/").text
@@ -131,7 +134,14 @@ def test_the_api_gives_scores_the_distribution_and_a_zip():
 
     assert [score["mean"] for score in first["results"] + api.get(first["next"]).json()["results"]] == [5, 5, 5]
     assert (spread["measure"], spread["images"], spread["current"]) == ("mean", {"original": [0, 0, 0, 0, 3]}, True)
-    assert archive.namelist() == ["images.csv", "scores.csv", "study.json", "votes.csv", "votes_other.csv"]
+    assert archive.namelist() == [
+        "images.csv",
+        "raters.csv",
+        "scores.csv",
+        "study.json",
+        "votes.csv",
+        "votes_other.csv",
+    ]
 
 
 def test_the_fitted_curve_encloses_the_same_area_as_the_votes():

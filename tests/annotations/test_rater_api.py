@@ -26,7 +26,7 @@ def next_step(client, **options):
 
 
 def test_a_visit_goes_from_consent_to_its_code():
-    client, stages = rater(make_study(training=1, exit_url="https://example.org/back")), []
+    client, stages = rater(make_study(training=1, exit_completed="https://example.org/back")), []
     vote = {"score": 4, "response_ms": 1800.4, "shown_width": 600, "shown_height": 400, "pixel_ratio": 1.5}
 
     while (step := next_step(client))["trials"]:

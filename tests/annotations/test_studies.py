@@ -35,7 +35,7 @@ def test_a_class_keeps_all_its_photos_for_rating():
         ({"votes_per_image": 0}, "votes_per_image"),
         ({"points": 11}, "points"),
         ({"name": "my study"}, "only letters"),
-        ({"exit_url": "javascript:alert(1)"}, "exit_url"),
+        ({"exit_completed": "javascript:alert(1)"}, "exit_completed"),
     ],
 )
 def test_settings_that_cannot_work_are_refused_and_leave_nothing(settings, reason):

@@ -15,7 +15,7 @@ from tests.factories import Person, api_of, browser_of, make_member, make_pool, 
 
 pytestmark = pytest.mark.django_db
 
-MARKUP = "<script>alert(1)</script>"
+MARKUP = "<img src=x onerror=alert(1)>"
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def world():
     """One of everything, with markup wherever users can type."""
     project = other_project()
     pool = make_pool(4, kinds=["uglified"], project=project)
-    texts = dict.fromkeys(["title", "consent_text", "instructions", "low_label", "exit_code"], MARKUP)
+    texts = dict.fromkeys(["title", "consent_text", "instructions", "low_label", "exit_completed"], MARKUP)
     study, draft = make_study(pool=pool, training=1, **texts), make_study(pool=pool, opened=False, **texts)
     visit = Person(study).finish().visit
     job = queue_export(study=study, images=True, by=make_member(project, "owner"))
@@ -42,22 +42,28 @@ READS = """
 /projects/{project}/ /projects/{project}/jobs/ /projects/{project}/members/ /pools/{pool}/ /images/{image}/
 /images/{image}/thumbnail /images/{image}/stimulus /images/{image}/master /jobs/{job}/ /jobs/{job}/download
 /studies/{draft}/ /studies/{study}/ /studies/{study}/results/ /studies/{study}/results/{image}/
-/studies/{study}/raters/ /studies/{study}/export/ /api/v1/projects/{project} /api/v1/projects/{project}/members
+/studies/{study}/raters/ /studies/{study}/plan/ /api/v1/studies/{study}/plan /api/v1/studies/{study}/pace
+/studies/{study}/export/ /api/v1/projects/{project} /api/v1/projects/{project}/members
 /api/v1/pools/{pool} /api/v1/pools/{pool}/images /api/v1/images/{image} /api/v1/images/{image}/stimulus
 /api/v1/jobs/{job} /api/v1/jobs/{job}/problems /api/v1/jobs/{job}/download /api/v1/studies/{study}
 /api/v1/studies/{study}/progress /api/v1/studies/{study}/votes /api/v1/studies/{study}/raters
 /api/v1/studies/{study}/scores /api/v1/studies/{study}/distribution
 """
 CHANGES = {
-    "get": "/projects/{project}/studies/new/ /studies/{draft}/settings/ /studies/{draft}/training/",
+    "get": """
+        /projects/{project}/studies/new/ /studies/{draft}/settings/ /studies/{draft}/training/
+        /studies/{draft}/wording/ /studies/{draft}/recruiting/ /studies/{study}/recruiting/ /studies/{study}/payments/
+    """,
     "post": """
         /projects/{project}/pools/new/ /projects/{project}/members/ /images/{image}/ /jobs/{job}/
         /studies/{study}/state/ /studies/{study}/preview/ /studies/{study}/raters/ /api/v1/pools/{pool}/imports
         /api/v1/jobs/{job}/cancel /api/v1/jobs/{job}/retry /api/v1/studies/{draft}/open
+        /studies/{study}/rehearsal/ /api/v1/studies/{study}/rehearsals /api/v1/studies/{study}/payouts
         /api/v1/studies/{study}/pause /api/v1/studies/{study}/close /api/v1/studies/{study}/preview
     """,
     "put": """
         /api/v1/projects/{project}/members /api/v1/pools/{pool}/images/{image} /api/v1/studies/{study}/visits/{visit}
+        /api/v1/studies/{study}/raters/1
     """,
     "patch": "/api/v1/studies/{draft}",
     "delete": "/api/v1/studies/{draft}",

@@ -83,7 +83,7 @@ def test_from_uploaded_photos_to_votes_in_the_export(installation, new_page):
         press(rater, "Change a rating")
         rate(rater, [2], 5, start=5)
         press(rater, "Finish")
-        code = rater.locator("#done .code").inner_text()
+        code = rater.locator(".code").inner_text()
 
         expect(researcher.get_by_role("heading", name="5 of 12 votes")).to_be_visible()
         follow(researcher, "Raters")
@@ -110,7 +110,7 @@ def test_from_uploaded_photos_to_votes_in_the_export(installation, new_page):
         press(rater, "Rate more pictures")
         rate(rater, [3], 1)
         press(rater, "Finish")
-        expect(rater.locator("#done .code")).to_have_count(2)
+        expect(rater.locator(".code")).to_have_count(2)
         votes = installation.export("s")["votes.csv"]
         assert (len({vote["rater"] for vote in votes}), len({vote["image"] for vote in votes})) == (1, 6)
 
@@ -142,7 +142,7 @@ def test_a_phone_loses_nothing_to_a_dropped_connection_a_second_tab_or_a_crash(i
         press(phone, "Finish")
         expect(phone.get_by_role("heading", name="Saving your ratings")).to_be_visible()
         installation.start()
-        expect(phone.locator("#done .code")).to_be_visible()
+        expect(phone.locator(".code")).to_be_visible()
 
     votes = installation.export("s")["votes.csv"]
     assert [(vote["score"], float(vote["pixel_ratio"])) for vote in votes] == [(score, 2) for score in "123451"]
@@ -170,7 +170,7 @@ def test_a_class_goes_from_twenty_photos_to_scores(installation, new_page):
         begin(student := new_page(), installation)
         rate(student, [5] * 20, 20)
         press(student, "Finish")
-        expect(student.locator("#done .code")).to_be_visible()
+        expect(student.locator(".code")).to_be_visible()
         expect(student.get_by_role("button", name="Rate more pictures")).to_be_hidden()
         assert [visit(installation.url, "s", lambda: 4) for _ in range(24)] == ["done"] * 24
 
@@ -184,6 +184,6 @@ def test_a_visit_longer_than_one_lease_runs_on_without_a_break(installation, new
         begin(page := new_page(), installation)
         rate(page, [3] * 27, 27)
         press(page, "Finish")
-        expect(page.locator("#done .code")).to_be_visible()
+        expect(page.locator(".code")).to_be_visible()
 
     assert len(installation.export("s")["votes.csv"]) == 27

@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404, redirect
 from beholder.analytics.charts import distribution_chart, histogram_chart
 from beholder.analytics.exports import delete_export, exports_of, queue_export
 from beholder.analytics.models import FEW_VOTES, Scoring
-from beholder.analytics.results import distribution, is_current, leading_measure
+from beholder.analytics.results import MEASURES, distribution, is_current, leading_measure, stored_scores
 from beholder.annotations.models import Study
 from beholder.annotations.views.studies import study_page
 from beholder.platform import access
@@ -24,22 +24,27 @@ ORDERS = {
 def results(request: HttpRequest, name: str) -> HttpResponse:
     study = access.fetch(request, Study, name=name)
     leading = leading_measure(study)
-    measure = asked if (asked := request.GET.get("measure")) in ("mu", "mean") else leading
+    measure = asked if (asked := request.GET.get("measure", "")) in MEASURES else leading
+    with_excluded = request.GET.get("votes") == "all"
     order = {
         "low": F(measure).asc(nulls_last=True),
         "spread": F("sd").desc(nulls_last=True),
         "n": F("n").asc(),
     }.get(request.GET.get("order", ""), F(measure).desc(nulls_last=True))
-    scores = study.scores.order_by(order, "pk")
+    scores = stored_scores(study, with_excluded=with_excluded).order_by(order, "pk")
     if (kind := request.GET.get("kind")) in Kind.values:
         scores = scores.filter(image__kind=kind)
     page = page_of(request, scores.prefetch_related("image"), 24)
-    spread = distribution(study, measure)
+    spread = distribution(study, measure, with_excluded=with_excluded)
     return study_page(
         request,
         "analytics/results.html",
         study,
         measure=measure,
+        measures=MEASURES,
+        measure_name=MEASURES[measure],
+        with_excluded=with_excluded,
+        has_excluded=study.scores_with_excluded.exists(),
         too_few=FEW_VOTES if leading == "mean" else None,
         kinds={kind: sum(counts) for kind, counts in spread.images.items()},
         chart=distribution_chart(spread),

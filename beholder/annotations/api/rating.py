@@ -16,8 +16,12 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from beholder.annotations import sql
-from beholder.annotations.arrivals import NotAdmitting, start_visit
-from beholder.annotations.models import Study, StudyState
+from beholder.annotations.arrivals import Arrival, NotAdmitting, start_visit
+from beholder.annotations.crowd.exits import exit_for
+from beholder.annotations.crowd.privacy import withdrawal_path
+from beholder.annotations.models import Outcome, Study, StudyState
+from beholder.annotations.models.crowd import visits_allowed
+from beholder.annotations.places import Terms
 from beholder.annotations.tickets import Ticket, UnknownVisit
 from beholder.annotations.visits import Dealt, Sitting, Stage, next_stage
 from beholder.annotations.votes import UnknownTrial, Vote, VoteIsFinal, cast_vote
@@ -29,12 +33,9 @@ from beholder.platform.storage import image_key
 Body = TypeVar("Body", bound=BaseModel)
 
 
-class Consent(BaseModel, strict=True):
-    consent: bool = Field(description="Must be true.")
-
-
 class VisitToken(BaseModel):
     token: str
+    withdrawal_url: str | None = Field(default=None, description="Erases the rater. Only their first browser gets it.")
 
 
 class NextOptions(BaseModel, strict=True):
@@ -52,6 +53,7 @@ class NextOptions(BaseModel, strict=True):
 class TrialToRate(BaseModel):
     id: int
     image_url: str
+    check: int | None = Field(default=None, description="Marks an attention check: tell the rater to give this answer.")
 
 
 class AnsweredTrial(TrialToRate):
@@ -64,6 +66,7 @@ class NextStep(BaseModel):
     total: int | None = Field(default=None, description="Trials in the whole stage.")
     answered: int | None = None
     history: list[AnsweredTrial] | None = None
+    outcome: Literal["completed", "failed_checks", "full"] | None = None
     code: str | None = Field(default=None, description="The completion code, once the stage is `done`.")
     exit_url: str | None = None
     can_rate_more: bool | None = None
@@ -106,7 +109,9 @@ class RaterView(APIView):
             exc = exceptions.AuthenticationFailed("This token is not one of a visit here.")
         elif isinstance(exc, UnknownTrial):
             exc = exceptions.NotFound("This visit has no such trial.")
-        elif isinstance(exc, NotAdmitting | VoteIsFinal):
+        elif isinstance(exc, NotAdmitting):
+            exc = Conflict({"detail": str(exc), "reason": exc.reason})
+        elif isinstance(exc, VoteIsFinal):
             exc = Conflict(str(exc))
         return super().handle_exception(exc)
 
@@ -118,18 +123,16 @@ def _json(body: dict[str, Any], status: Literal[200, 201] = 200) -> HttpResponse
 @extend_schema(tags=["rating"])
 class StartVisit(RaterView):
     @extend_schema(
-        request=Consent,
+        request=Arrival,
         responses={201: VisitToken, 409: OpenApiResponse(description="The study takes no new visits.")},
         auth=[{}, {"Visit": []}],  # type: ignore[list-item]
     )
     def post(self, request: Request, name: str) -> HttpResponse:
         """Consent and start a visit. With an earlier visit's token, the same rater resumes or rates more."""
-        needed = Study.objects.only("state", "points", "allow_more", "exit_code")
-        study = get_object_or_404(needed, name=name, simulated=False, opened_at__isnull=False)
-        if not self.read(Consent).consent:
-            raise Refused("A visit cannot start without consent.")
+        study = get_object_or_404(Study, name=name, simulated=False, opened_at__isnull=False)
         returning = request.auth if isinstance(request.auth, Ticket) else None
-        return _json({"token": start_visit(study=study, returning=returning).token}, 201)
+        ticket = start_visit(study=study, arrival=self.read(Arrival), returning=returning)
+        return _json({"token": ticket.token, "withdrawal_url": withdrawal_path(ticket)}, 201)
 
 
 @extend_schema(tags=["rating"])
@@ -138,32 +141,44 @@ class Next(RaterView):
     def post(self, request: Request) -> HttpResponse:
         """The visit's unanswered trials. On `wait`, others hold the remaining places: ask again in a while."""
         ticket, options = self.ticket(), self.read(NextOptions)
-        stage, visit = next_stage(ticket, finish=options.finish, ahead=options.ahead)
-        return _json({"stage": stage, "trials": [], **_details(stage, visit, ticket, history=options.history)})
+        stage, visit, study = next_stage(ticket, finish=options.finish, ahead=options.ahead)
+        step: dict[str, Any] = {"stage": stage, "trials": []}
+        if stage in ("done", "full"):
+            step |= _ending(visit, study)
+        elif stage != "wait":
+            waiting = visit.unanswered(stage)
+            step["trials"] = [_shown(visit, trial) for trial in waiting]
+            step |= {"total": visit.total(stage, study), "answered": len(visit.of_stage(stage)) - len(waiting)}
+            if options.history:
+                own = [trial for trial in visit.of_stage(stage) if trial.seat == ticket.seat]
+                step["history"] = [_shown(visit, trial) | {"score": trial.score} for trial in own]
+        return _json(step)
 
 
-def _details(stage: Stage, visit: Sitting, ticket: Ticket, *, history: bool) -> dict[str, Any]:
-    def shown(trial: Dealt) -> dict[str, Any]:
-        return {"id": trial.id, "image_url": f"/api/v1/visit/images/{ticket.key}/{trial.id}"}
+def _shown(visit: Sitting, trial: Dealt) -> dict[str, Any]:
+    if trial.expected:
+        return {"id": trial.id, "image_url": "/static/beholder/rating/blank.svg", "check": trial.expected}
+    return {"id": trial.id, "image_url": f"/api/v1/visit/images/{visit.key}/{trial.id}"}
 
-    if stage == "done":
-        rated = len(visit.of_stage("rating"))
-        more = visit.allow_more and visit.study_state == StudyState.OPEN and not visit.preview
-        return {
-            "code": visit.code,
-            "exit_url": visit.exit_url or None,
-            "can_rate_more": bool(more and rated < visit.scene_count),
-        }
-    if stage in ("wait", "full"):
-        return {}
-    trials = visit.of_stage(stage)
-    answered = [trial for trial in trials if trial.score is not None]
-    return {
-        "trials": [shown(trial) for trial in visit.unanswered(stage)],
-        "total": len(trials) if stage == "training" else visit.length,
-        "answered": len(answered),
-        **({"history": [shown(trial) | {"score": trial.score} for trial in answered]} if history else {}),
-    }
+
+def _ending(visit: Sitting, study: Terms) -> dict[str, Any]:
+    outcome = visit.outcome or Outcome.FULL.value
+    if visit.preview:
+        return {"outcome": outcome, "code": "PREVIEW", "exit_url": None, "can_rate_more": False}
+    outside_id, visits = "", 0
+    if study.recruiting != "open" or study.visits_per_rater:
+        ((outside_id, visits),) = sql.rows(
+            "SELECT outside_id, (SELECT COUNT(*) FROM annotations_visit WHERE rater_id = r.id AND NOT carried)"
+            " FROM annotations_rater r WHERE id = %s",
+            visit.rater_id,
+        )
+    way_out = exit_for(getattr(study, f"exit_{outcome}"), study.recruiting, outside_id)
+    # An open link's rater always gets a code to show. A service knows only its own.
+    if visit.finished and (study.recruiting == "open" or not any(way_out.values())):
+        way_out["code"] = way_out["code"] or visit.code
+    more = outcome == Outcome.COMPLETED and study.state == StudyState.OPEN and len(visit.images) < study.scene_count
+    more = more and visits < visits_allowed(study.recruiting, study.visits_per_rater)
+    return {"outcome": outcome, **way_out, "can_rate_more": more}
 
 
 @extend_schema(tags=["rating"])

@@ -3,8 +3,7 @@
 from dataclasses import asdict
 
 from django.db.models import QuerySet
-from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema, inline_serializer
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -13,13 +12,12 @@ from rest_framework.response import Response
 from beholder.annotations import studies
 from beholder.annotations.api.rating import VisitToken
 from beholder.annotations.arrivals import start_preview
-from beholder.annotations.exclusions import exclude_visit, include_visit
-from beholder.annotations.models import Study, Trial, Visit
+from beholder.annotations.crowd.exits import entry_link
+from beholder.annotations.models import Study, Trial
 from beholder.annotations.models.studies import MAX_TRAINING
-from beholder.annotations.progress import Progress, real_visits, study_progress, with_vote_counts
+from beholder.annotations.progress import Progress, study_progress
 from beholder.platform import access
-from beholder.platform.addresses import absolute_url
-from beholder.platform.api.base import ProjectActions, ProjectRows, Reference, id_in_path
+from beholder.platform.api.base import ProjectActions, ProjectRows, Reference, described
 from beholder.platform.models import Image, Pool, Role
 
 
@@ -36,40 +34,37 @@ class StudySerializer(serializers.ModelSerializer):
         Pool, write_only=True, required=False, help_text="Propose from this pool, not the study's."
     )
     training_images = Reference(Image, many=True, required=False, help_text="Picked images, in place of a proposal.")
-    rater_link = serializers.SerializerMethodField()
+    carry_from = serializers.SlugRelatedField("name", read_only=True, help_text="The pilot whose votes count here too.")
+    consent_version = serializers.CharField(read_only=True)
+    rater_link = serializers.SerializerMethodField(help_text="With the placeholders of the recruiting service.")
 
     class Meta:
         model = Study
         read_only_fields = ["project", "state", "simulated", "training_basis", "seed", "opened_at", "closed_at"]
         fields = [
-            *("name", "pool", *Study.PROTOCOL, "training", "training_pool", "training_images", "rater_link"),
+            *(
+                "name",
+                "pool",
+                *Study.PROTOCOL,
+                *Study.RUNNING,
+                "carry_from",
+                "consent_version",
+                "training",
+                "training_pool",
+                "training_images",
+                "rater_link",
+            ),
             *read_only_fields,
         ]
         extra_kwargs: dict[str, dict[str, object]] = {"name": {"validators": []}}
 
     def get_rater_link(self, study: Study) -> str:
-        return absolute_url(study.rating_path, self.context["request"])
-
-
-class VisitSerializer(serializers.ModelSerializer):
-    rater = serializers.CharField(source="rater_name", read_only=True)
-    votes = serializers.IntegerField(read_only=True)
-    counted = serializers.IntegerField(read_only=True)
-    code = serializers.SerializerMethodField()
-
-    class Meta:
-        model = Visit
-        fields = ["id", "rater", "votes", "counted", "code", "excluded_because", "created_at", "finished_at"]
-        read_only_fields = ["created_at", "finished_at"]
-        extra_kwargs = {"excluded_because": {"required": True}}
-
-    def get_code(self, visit: Visit) -> str | None:
-        return visit.code if visit.finished_at else None
+        return entry_link(study, self.context["request"])
 
 
 class VoteSerializer(serializers.ModelSerializer):
     rater = serializers.CharField(source="visit.rater_name")
-    image = serializers.CharField(source="image.name")
+    image = serializers.CharField(source="image.name", allow_null=True, help_text="Null for an attention check.")
     use = serializers.CharField(help_text="`counted`, or why the vote is not.")
     simulated = serializers.BooleanField(source="study.simulated")
 
@@ -80,15 +75,6 @@ class VoteSerializer(serializers.ModelSerializer):
             *("id", "rater", "visit", "image", "score", "use", "simulated"),
             *("response_ms", "shown_width", "shown_height", "pixel_ratio", "answered_at"),
         ]
-
-
-_PROGRESS = inline_serializer(
-    "Progress",
-    {
-        name: serializers.BooleanField() if kind is bool else serializers.IntegerField(allow_null=kind is not int)
-        for name, kind in Progress.__annotations__.items()
-    },
-)
 
 
 class StudyActions(ProjectActions):
@@ -109,12 +95,12 @@ class Studies(StudyActions, ProjectRows):
         return self.show(studies.create_study(**fields), status=201)
 
     def partial_update(self, request: Request, name: str) -> Response:
-        """Change a draft."""
-        return self.show(studies.change_draft(study=self.get_object(), **self.read(StudySerializer, partial=True)))
+        """Change a draft, or an opened study's exits, cap on visits and pay."""
+        return self.show(studies.change_settings(study=self.get_object(), **self.read(StudySerializer, partial=True)))
 
     def destroy(self, request: Request, name: str) -> Response:
-        """Delete a draft."""
-        studies.delete_draft(study=self.get_object())
+        """Delete a draft or a simulated study."""
+        studies.delete_study(study=self.get_object())
         return Response(status=204)
 
     @extend_schema(request=None)
@@ -144,7 +130,7 @@ class Studies(StudyActions, ProjectRows):
         """A token for the rater's API whose votes never count."""
         return Response({"token": start_preview(study=self.get_object()).token}, 201)
 
-    @extend_schema(responses=_PROGRESS)
+    @extend_schema(responses=described(Progress))
     @action(detail=True)
     def progress(self, request: Request, name: str) -> Response:
         return Response(asdict(study_progress(self.get_object())))
@@ -155,22 +141,3 @@ class Studies(StudyActions, ProjectRows):
         """Every vote, counted or not, except those of previews."""
         votes = self.get_object().trials.filter(score__isnull=False, visit__preview=False)
         return self.show_page(votes.select_related("visit", "image"), VoteSerializer)
-
-    @extend_schema(responses=VisitSerializer(many=True))
-    @action(detail=True, url_path="raters")
-    def visits(self, request: Request, name: str) -> Response:
-        """The raters' visits, with their completion codes."""
-        return self.show_page(with_vote_counts(real_visits(self.get_object())), VisitSerializer)
-
-    @id_in_path("visit")
-    @extend_schema(request=VisitSerializer, responses=VisitSerializer)
-    @action(detail=True, methods=["put"], url_path=r"visits/(?P<visit>\d{1,18})")
-    def exclusion(self, request: Request, name: str, visit: str) -> Response:
-        """Exclude a visit's votes with a reason, or with an empty one use them again."""
-        visits = with_vote_counts(real_visits(self.get_object())).filter(pk=visit)
-        found, reason = get_object_or_404(visits), self.read(VisitSerializer)["excluded_because"]
-        if reason:
-            exclude_visit(visit=found, reason=reason)
-        else:
-            include_visit(visit=found)
-        return self.show(visits.get(), VisitSerializer)

@@ -1,10 +1,13 @@
+import hashlib
 import secrets
 
-from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator, URLValidator
+from django.core.validators import RegexValidator
 from django.db import models
 from django.db.models import F, Q
 from django.urls import reverse
 
+from beholder.annotations.models.crowd import Admission, Checks, Recruiting
+from beholder.annotations.models.limits import between as between
 from beholder.platform.models import Image, Pool, Project, Scene
 
 MAX_TRAINING = 50
@@ -13,18 +16,16 @@ CONSENT = """\
 You are invited to take part in a study of what makes pictures beautiful or ugly. You will see some pictures and rate \
 each one. It takes a few minutes.
 
-We record your ratings, how long each one took, and the size at which the picture appeared on your screen. We do not \
-record your name or your address. The ratings may be published in a form that does not identify you.
+We record your ratings, how long each one took, and the size at which the picture appeared on your screen. If a \
+recruiting service sent you, we record your ID there, to pay you. We do not record your name or your address. The \
+ratings may be published in a form that does not identify you.
 
-Taking part is voluntary, and you can stop at any time by closing this page."""
+Taking part is voluntary, and you can stop at any time by closing this page. You will also get a link with which to \
+withdraw your ratings."""
 
 INSTRUCTIONS = """\
 Say how beautiful or ugly you find each picture. There are no right answers: go by your own impression, and use the \
 whole scale."""
-
-
-def between(least: int, most: int) -> list[MinValueValidator | MaxValueValidator]:
-    return [MinValueValidator(least), MaxValueValidator(most)]
 
 
 def new_seed() -> int:
@@ -55,12 +56,15 @@ class TrainingBasis(models.TextChoices):
     UNVERIFIED = "unverified", "A varied sample, unverified"
 
 
-class Study(models.Model):
+class Study(Recruiting, Admission, Checks):
     """A pool frozen for rating, with its protocol."""
 
     PROTOCOL = (
-        *("design", "votes_per_image", "per_visit", "points", "low_label", "high_label", "display"),
-        *("title", "consent_text", "instructions", "allow_more", "lease_seconds", "exit_code", "exit_url"),
+        *("design", "votes_per_image", "precision", "least_votes", "per_visit", "lease_seconds"),
+        *("points", "low_label", "high_label", "display", "title", "consent_text", "instructions"),
+        *("language", "wording", "min_window_width", "min_window_height", "needs_mouse", "colour_check", "questions"),
+        *("recruiting", "id_parameter", "submission_parameter", "visits_per_rater", "bar_observers"),
+        *("checks", "checks_to_fail", "repeats", "fast_ms", "exclude_on"),
     )
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="studies")
@@ -79,6 +83,16 @@ class Study(models.Model):
     votes_per_image = models.PositiveIntegerField(
         default=100, validators=between(1, 10_000), help_text="Crowd design only."
     )
+    precision = models.FloatField(
+        "stop an image within ± points",
+        null=True,
+        blank=True,
+        validators=between(0.01, 5),
+        help_text="Empty gives every image all its votes. Otherwise that number is the most.",
+    )
+    least_votes = models.PositiveIntegerField(
+        "but not before this many votes", default=20, validators=between(2, 10_000)
+    )
     per_visit = models.PositiveIntegerField(
         "images per visit", default=14, validators=between(1, 1000), help_text="Crowd design only."
     )
@@ -89,20 +103,17 @@ class Study(models.Model):
     title = models.CharField("title for raters", max_length=100, default="How beautiful is this picture?")
     consent_text = models.TextField(max_length=20_000, default=CONSENT)
     instructions = models.TextField(max_length=20_000, default=INSTRUCTIONS)
-    allow_more = models.BooleanField("raters may choose to rate more", default=True)
     lease_seconds = models.PositiveIntegerField(
         "idle seconds before a rater's places go to others", default=600, validators=between(1, 86_400)
-    )
-    exit_code = models.CharField(
-        "completion code", max_length=100, blank=True, help_text="Empty gives each visit its own."
-    )
-    exit_url = models.CharField(
-        "link shown at the end", max_length=1000, blank=True, validators=[URLValidator(["http", "https"])]
     )
 
     training_images = models.ManyToManyField(Image, related_name="+", blank=True)
     training_basis = models.CharField(max_length=10, choices=TrainingBasis, default=TrainingBasis.PICKED)
     seed = models.PositiveIntegerField(default=new_seed, help_text="For the proposal of training images.")
+
+    carry_from = models.ForeignKey(
+        "self", models.PROTECT, null=True, blank=True, related_name="+", help_text="A pilot whose votes count here too."
+    )
 
     scene_count = models.PositiveIntegerField(default=0, help_text="Scenes to rate, counted when the study opens.")
     revision = models.BigIntegerField(default=0, help_text="Rises each time the study's lock is taken.")
@@ -123,6 +134,11 @@ class Study(models.Model):
     def rating_path(self) -> str:
         return reverse("rate", args=[self.name])
 
+    @property
+    def consent_version(self) -> str:
+        """Names the exact text, so that a visit's record shows what its rater agreed to."""
+        return hashlib.sha256(self.consent_text.replace("\r\n", "\n").encode()).hexdigest()[:10]
+
 
 class Quota(models.Model):
     """The places for votes on one image of an opened study."""
@@ -132,6 +148,7 @@ class Quota(models.Model):
     scene = models.ForeignKey(Scene, models.PROTECT, related_name="+", db_index=False)
     target = models.PositiveIntegerField(null=True, help_text="Null in the class design, which has no quota.")
     taken = models.PositiveIntegerField(default=0, help_text="Places that are leased or hold a counted vote.")
+    stopped = models.BooleanField(default=False, help_text="Its mean is precise enough, so it is offered no more.")
     shuffle = models.FloatField(help_text="Drawn again at each lease, to order images that have equally many.")
 
     class Meta:
@@ -140,7 +157,11 @@ class Quota(models.Model):
             models.CheckConstraint(condition=Q(target=None) | Q(taken__lte=F("target")), name="never_past_the_target"),
         ]
         indexes = [
-            models.Index(fields=["study", "taken", "shuffle"], condition=Q(taken__lt=F("target")), name="with_room")
+            models.Index(
+                fields=["study", "taken", "shuffle"],
+                condition=Q(taken__lt=F("target"), stopped=False),
+                name="with_room",
+            )
         ]
 
     def __str__(self) -> str:

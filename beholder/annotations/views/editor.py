@@ -1,5 +1,6 @@
 """The observer's page and images. A link grants its own assignments' originals and the campaign's palettes."""
 
+from datetime import timedelta
 from typing import get_args
 
 from django.contrib.auth.decorators import login_not_required
@@ -9,6 +10,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
 from beholder.annotations.models import Assignment, Observer
+from beholder.annotations.views.rating import observer_cookie
 from beholder.imaging.edits.steps import MIN_CROP, PaletteName
 from beholder.platform.models import Image
 from beholder.platform.sending import send_jpeg
@@ -26,7 +28,9 @@ def editor(request: HttpRequest, key: str) -> HttpResponse:
         "palette_images": observer.campaign.palette_images.order_by("pk").values_list("pk", flat=True),
         "min_crop": MIN_CROP,
     }
-    return render(request, "annotations/editor.html", context)
+    response = render(request, "annotations/editor.html", context)
+    response.set_cookie(observer_cookie(observer.project_id), "1", timedelta(days=365), path="/rate/", samesite="Lax")
+    return response
 
 
 @login_not_required

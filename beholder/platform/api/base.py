@@ -1,10 +1,12 @@
 """What the researchers' endpoints share."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from functools import cache
+from typing import Any, ClassVar, get_type_hints
 
 from django.db.models import Model, QuerySet
 from drf_spectacular.utils import OpenApiParameter, extend_schema
+from pydantic import BaseModel, create_model
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.exceptions import ValidationError
 from rest_framework.filters import BaseFilterBackend
@@ -76,6 +78,11 @@ class ProjectActions(viewsets.GenericViewSet):
         body.is_valid(raise_exception=True)
         return body.validated_data
 
+    def read_query(self, serializer: type[serializers.BaseSerializer]) -> Any:
+        query = serializer(data=self.request.query_params.dict())
+        query.is_valid(raise_exception=True)
+        return query.validated_data
+
     def show(self, row: Any, serializer: type[serializers.BaseSerializer] | None = None, status: int = 200) -> Response:
         return Response(
             (serializer or self.get_serializer_class())(row, context=self.get_serializer_context()).data, status
@@ -88,6 +95,13 @@ class ProjectActions(viewsets.GenericViewSet):
 
 class ProjectRows(mixins.ListModelMixin, mixins.RetrieveModelMixin, ProjectActions):
     pass
+
+
+@cache
+def described(kind: type) -> type[BaseModel]:
+    """A dataclass, in the form from which the OpenAPI schema is made."""
+    fields: dict[str, Any] = {name: (hint, ...) for name, hint in get_type_hints(kind).items()}
+    return create_model(kind.__name__, **fields)
 
 
 def id_in_path(name: str) -> Callable[[Any], Any]:

@@ -1,102 +1,98 @@
-// A rater's way through a visit: consent, instructions, training, rating and the completion code.
+// A rater's way through a visit: admission, instructions, training, rating and the way out.
 
+import { admit, checkDevice, turnAway } from "./admission.js";
 import { Memory } from "./memory.js";
 import { Outbox } from "./outbox.js";
+import { byId, choice, message, showWithdrawalLink } from "./screens.js";
 import { Refusal, call, sleep } from "./server.js";
+import { say, setup } from "./setup.js";
 import { Stage } from "./stage.js";
 import { Viewer } from "./viewer.js";
 
 const WAIT_MS = 5000;
-const { study, display, previewToken } = document.body.dataset;
-const byId = (id) => document.getElementById(id);
-const memory = new Memory(previewToken ? null : study);
+const { study, person, previewToken } = setup;
+// People who share a computer are told apart by their outside IDs.
+const memory = new Memory(previewToken ? null : [study, person.outside_id, person.submission_id].join("/"));
 const outbox = new Outbox(memory);
-const viewer = new Viewer(byId("frame"), { enlarge: display === "fill" });
-let token = previewToken || memory.get("token");
+const viewer = new Viewer(byId("frame"), { enlarge: setup.display === "fill" });
+const someoneElse = !previewToken && !person.outside_id && "someone_else";
+let token = memory.get("token");
 let stage = null;
 
-function reveal(id) {
-  if (!byId(id).hidden) return;
-  for (const screen of document.querySelectorAll("main > section")) screen.hidden = screen.id !== id;
-  byId(id).querySelector("h1").focus();
-}
-
-/** Show a screen, and resolve with the value of the button that the rater presses there. */
-function choice(id) {
-  reveal(id);
-  return new Promise((resolve) => {
-    byId(id).onclick = ({ target }) => target.matches("button[value]") && resolve(target.value);
-  });
-}
-
 const ask = (finish = false) => call("POST", "visit/next", { finish, ahead: true, history: true }, token);
-const page = { viewer, outbox, reveal, ask, vote: (trial, vote) => outbox.add(token, trial, vote) };
+const page = { viewer, outbox, ask, vote: (trial, vote) => outbox.add(token, trial, vote) };
+const earlierCodes = () => memory.get("codes") ?? [];
 
-async function startVisit() {
-  ({ token } = await call("POST", `studies/${study}/visits`, { consent: true }, token));
-  memory.set("token", token);
-}
-
-async function consent() {
-  while ((await choice("consent")) !== "agree") await choice("declined");
-  await startVisit();
-}
-
-async function runStage(step) {
-  stage = new Stage(step, page);
-  const first = viewer.prepare(stage.trials, stage.index);
-  // Which introductions were read is remembered, so that a reload comes back to the trial itself.
-  const introduced = memory.get("introduced") ?? [];
-  if (!stage.answered && !introduced.includes(stage.name)) {
-    byId("practice-count").textContent = stage.total;
-    byId("with-practice").hidden = stage.name !== "training";
-    for (const count of document.querySelectorAll(".rating-count")) count.textContent = stage.total;
-    byId("without-practice").hidden = stage.name === "training";
-    await choice(introduced.length ? "practice-over" : "instructions");
-    await first;
-  }
-  memory.set("introduced", [...new Set([...introduced, stage.name])]);
-  await stage.run();
-  if (stage.name === "training" || stage.trials.length < stage.total) return false;
-  while ((await choice("review")) === "back") await stage.run(stage.trials.length - 1);
-  reveal("saving");
-  return true;
-}
-
-function showCodes(codes) {
-  for (const list of document.querySelectorAll(".codes")) {
-    list.replaceChildren(...codes.map((code) => Object.assign(document.createElement("p"), { className: "code", textContent: code })));
-    list.parentElement.hidden = !codes.length;
-  }
-}
-
-async function done(step) {
-  const codes = [...new Set([...(memory.get("codes") ?? []), step.code])];
-  memory.set("codes", codes);
-  showCodes(codes);
-  Object.assign(byId("exit"), { hidden: !step.exit_url, href: step.exit_url ?? "" });
-  byId("more").hidden = !step.can_rate_more;
-  if ((await choice("done")) === "more") await startVisit();
-  else forget();
+async function startVisit(arrival) {
+  const visit = previewToken ? { token: previewToken } : await call("POST", `studies/${study}/visits`, arrival, token);
+  memory.set("withdrawal", visit.withdrawal_url);
+  memory.set("token", (token = visit.token));
 }
 
 /** Treat whoever is here as a new rater. Votes that are still on their way keep their own token. */
 function forget() {
   token = null;
-  for (const key of ["token", "introduced", "codes"]) memory.remove(key);
+  for (const key of ["token", "introduced", "codes", "withdrawal"]) memory.remove(key);
+}
+
+/** Resolves with whether the rater wants to finish. */
+async function runStage(step) {
+  stage = new Stage(step, page);
+  const first = viewer.prepare(stage.trials, stage.index);
+  // Which introductions were read is remembered, so that a reload comes back to the trial itself.
+  const introduced = memory.get("introduced") ?? [];
+  const count = { count: stage.total };
+  if (!stage.answered && !introduced.length) {
+    byId("what-comes").textContent = say(stage.name === "training" ? "practice_first" : "picture_count", count);
+    await choice("introduction");
+  } else if (!stage.answered && !introduced.includes(stage.name)) {
+    await message("practice_over_title", say("practice_over_text", count), { buttons: ["continue"] });
+  }
+  await first;
+  memory.set("introduced", [...new Set([...introduced, stage.name])]);
+  await stage.run();
+  if (stage.name === "training" || stage.answered < stage.total) return false;
+  const buttons = ["finish", stage.trials.length > 0 && "change"];
+  while ((await message("review_title", say("review_text"), { buttons })) === "change") {
+    await stage.run(stage.trials.length - 1);
+  }
+  message("saving_title", say("saving_text"));
+  return true;
+}
+
+async function end(step) {
+  // Someone who asked for more and found none has still earned the way out of their earlier visit.
+  if (step.outcome === "completed") memory.set("earned", step.exit_url);
+  if (step.stage === "done") memory.set("codes", [...earlierCodes(), step.code]);
+  const again = step.stage === "full" && earlierCodes().length > 0;
+  const [title, text] = step.stage === "full" ? ["full_title", "full_text"] : ["done_title", "done_text"];
+  const pressed = await message(title, say(step.outcome === "failed_checks" ? "failed_text" : text), {
+    codes: again ? earlierCodes() : [...earlierCodes(), step.code],
+    exitUrl: again ? memory.get("earned") : step.exit_url,
+    buttons: [step.can_rate_more && "rate_more", someoneElse],
+  });
+  if (pressed === "rate_more") await startVisit({ consent: true });
+  else forget();
 }
 
 async function visit() {
+  if (!earlierCodes().length) await checkDevice();
   for (let finish = false; ; ) {
-    if (!token) await consent();
-    showCodes(memory.get("codes") ?? []);
+    showWithdrawalLink(memory.get("withdrawal"));
+    if (!token) {
+      await startVisit(await admit());
+      continue;
+    }
     await outbox.flush();
     const step = await ask(finish);
     finish = false;
-    if (step.stage === "done") await done(step);
-    else if (step.stage === "full") await choice("full").then(forget);
-    else if (step.stage === "wait") await (reveal("wait"), sleep(WAIT_MS));
-    else finish = await runStage(step);
+    if (step.stage === "done" || step.stage === "full") await end(step);
+    else if (step.stage !== "wait") finish = await runStage(step);
+    else {
+      const exitUrl = earlierCodes().length ? memory.get("earned") : null;
+      message("wait_title", say("wait_text"), { codes: earlierCodes(), exitUrl });
+      await sleep(WAIT_MS);
+    }
   }
 }
 
@@ -110,24 +106,22 @@ document.addEventListener("keydown", (event) => {
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || byId("trial").hidden) return;
   // The key's position counts too: a French keyboard has its digits behind Shift.
   const digit = /^\d$/.test(event.key) ? event.key : event.code.match(/^Digit(\d)$/)?.[1];
+  const backwards = { Backspace: true, ArrowLeft: document.dir !== "rtl", ArrowRight: document.dir === "rtl" }[event.key];
   if (digit) stage.vote(+digit || 10);
-  else if (["ArrowLeft", "Backspace"].includes(event.key)) stage.step(-1);
-  else if (event.key === "ArrowRight") stage.step(1);
+  else if (backwards !== undefined) stage.step(backwards ? -1 : 1);
 });
 outbox.watch((trial, score) => stage?.votedElsewhere(trial, score));
 // Another tab has started a visit, or handed the device to someone else.
 memory.watch((key, value) => key === "token" && value !== token && location.reload());
 
+if (setup.lacksId) await message("sorry", say("no_id"));
 for (;;) {
   try {
     await visit();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    if (error.status === 401 && !previewToken) {
-      forget();
-      continue;
-    }
-    byId("refusal").textContent = error.message;
-    await choice("refused");
+    if (error.status === 401) forget();
+    else if (error.reason === "closed" && !token) await turnAway("full", "full_title", "full_text");
+    else await message("sorry", setup.words[error.reason] ?? error.message, { buttons: ["go_back"] });
   }
 }

@@ -5,9 +5,9 @@ const notice = document.getElementById("connection");
 let struggling = 0;
 
 export class Refusal extends Error {
-  constructor(status, detail) {
+  constructor(status, { detail, reason }) {
     super(detail);
-    this.status = status;
+    Object.assign(this, { status, reason });
   }
 }
 
@@ -46,7 +46,7 @@ export function call(method, path, body, token) {
     if (response.status === 204) return null;
     if (response.status >= 500 || response.status === 429) throw new Error(response.statusText);
     const answer = await response.json();
-    if (!response.ok) throw new Refusal(response.status, answer.detail);
+    if (!response.ok) throw new Refusal(response.status, answer);
     return answer;
   });
 }

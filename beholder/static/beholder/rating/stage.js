@@ -1,7 +1,9 @@
 // One stage of a visit, training or rating: its trials, the rater's place among them, and the controls.
 
+import { byId, reveal } from "./screens.js";
+import { say } from "./setup.js";
+
 const LOW_WATER = 5;
-const byId = (id) => document.getElementById(id);
 const buttons = [...document.querySelectorAll("[data-score]")];
 
 export class Stage {
@@ -10,16 +12,18 @@ export class Stage {
   #finish = null;
   #loading = null;
 
-  /** `page` gives `viewer`, `outbox`, `ask()` for the server's next step, `vote(trial, vote)` and `reveal(id)`. */
+  /** `page` gives `viewer`, `outbox`, `ask()` for the server's next step, and `vote(trial, vote)`. */
   constructor(step, page) {
     this.name = step.stage;
     this.page = page;
+    // Trials that were answered in another browser count as done, and cannot be seen from this one.
+    this.elsewhere = step.answered - step.history.length;
     this.#merge(step);
     this.index = this.#firstUnanswered();
   }
 
   get answered() {
-    return this.trials.filter((trial) => trial.score).length;
+    return this.elsewhere + this.trials.filter((trial) => trial.score).length;
   }
 
   /** Resolves when every trial that can be had is answered. */
@@ -76,15 +80,18 @@ export class Stage {
       this.#finish = null;
       return;
     }
-    const place = `${index + 1} of ${this.total}`;
-    byId("place").textContent = this.name === "training" ? `Practice ${place}` : place;
+    const trial = this.trials[index];
+    const place = { number: this.elsewhere + index + 1, count: this.total };
+    byId("place").textContent = say(this.name === "training" ? "practice_place" : "place", place);
+    byId("check").textContent = trial.check ? say("check", { score: trial.check }) : "";
     Object.assign(byId("progress"), { max: this.total, value: this.answered });
     byId("back").disabled = index === 0;
-    byId("forward").disabled = !this.trials[index].score;
-    for (const button of buttons) button.setAttribute("aria-pressed", +button.dataset.score === this.trials[index].score);
-    this.page.reveal("trial");
-    viewer.show(this.trials, index, `Picture ${place}`);
-    if (this.trials.length < this.total && this.trials.length - this.answered <= LOW_WATER) this.#loading ??= this.#loadMore();
+    byId("forward").disabled = !trial.score;
+    for (const button of buttons) button.setAttribute("aria-pressed", +button.dataset.score === trial.score);
+    reveal("trial");
+    viewer.show(this.trials, index, say("picture", place));
+    const dealt = this.elsewhere + this.trials.length;
+    if (dealt < this.total && dealt - this.answered <= LOW_WATER) this.#loading ??= this.#loadMore();
   }
 
   async #loadMore() {

@@ -1,0 +1,70 @@
+"""The rater model and screening, on a study's stored votes."""
+
+import numpy as np
+
+from beholder.analytics.answers import Answers
+from beholder.annotations.exclusions import exclude_by_rule
+from beholder.annotations.leases import active_visits
+from beholder.annotations.models import Rater, Standing, Study, Visit
+from beholder.annotations.sql import update_rows
+from beholder.parallel import in_batches
+from beholder.platform.jobs.running import Run
+from beholder.scoring.crowd import fit_crowd
+from beholder.scoring.screening import Conduct, Rules, Screening, screen
+from beholder.scoring.votes import RaterFit
+
+QUALITY = ("quality", "quality_low", "quality_high")
+_FIRST_SIGHT = (Standing.PLACED, Standing.SURPLUS, Standing.EXCLUDED, Standing.CLOSED)
+_ASSESSED = ("bias", "inconsistency", "flagged", "reasons")
+
+
+def assess_raters(study: Study, answers: Answers, counted: RaterFit) -> tuple[RaterFit, Screening]:
+    """Judge every rater on all their votes, so that an excluded one's reasons stay in view. `counted` may be reused."""
+    votes = answers.votes(*_FIRST_SIGHT)
+    fit = counted if len(votes.score) == answers.having(Standing.PLACED).sum() else fit_crowd(votes)
+    rules = Rules(fast_ms=study.fast_ms, failed_checks=study.checks_to_fail)
+    return fit, screen(votes, fit, conduct=_conduct(study, answers), rules=rules)
+
+
+def _conduct(study: Study, answers: Answers) -> Conduct:
+    score, image, training = answers["score"], answers["image"], answers.having(Standing.TRAINING)
+    ends = np.zeros(len(score), np.int8)
+    for extreme, end in study.training_ends.items():
+        ends[training & (image == int(extreme))] = end
+    repeats, gaps = answers.having(Standing.REPEAT), None
+    if repeats.any():
+        # A rater has one first sight of an image, so rater and image find the vote that a repeat repeats.
+        pair = answers.rater * (np.nanmax(image) + 1) + image
+        first = np.flatnonzero(answers.having(*_FIRST_SIGHT))
+        first = first[np.argsort(pair[first])]
+        repeats &= np.isin(pair, pair[first])
+        gaps = np.abs(score[repeats] - score[first[np.searchsorted(pair[first], pair[repeats])]])
+    return Conduct(
+        failed_checks=answers.per_rater(answers.having(Standing.CHECK) & (score != answers["expected"])),
+        repeats=answers.per_rater(repeats),
+        repeat_gaps=answers.per_rater(repeats, gaps),
+        extremes=answers.per_rater(ends != 0),
+        missed_extremes=answers.per_rater(ends * (2 * score - answers.points - 1) < 0),
+    )
+
+
+def store_assessments(run: Run, study: Study, rater_ids: list[int], fit: RaterFit, screening: Screening) -> None:
+    """Write the raters whose figures moved visibly, and apply the study's rules."""
+    stored = {row[0]: row[1:] for row in study.raters.values_list("pk", *_ASSESSED)}
+    figures = (np.where(np.isnan(values), None, values.round(2)).tolist() for values in (fit.bias, fit.inconsistency))  # type: ignore[call-overload]
+    reasons = [[list(reason) for reason in found] for found in screening.reasons]
+    rows = zip(rater_ids, zip(*figures, screening.flagged.tolist(), reasons, strict=True), strict=True)
+    for batch in in_batches(((rater, row) for rater, row in rows if stored.get(rater, row) != row), 500):
+        with run.checkpoint():
+            update_rows(Rater, _ASSESSED, batch)
+
+    # Someone who is still voting may yet go back and correct what a rule would hold against them.
+    open_to_rules = Visit.objects.filter(study=study, rater__flagged=True, rater__reviewed=False, excluded_because="")
+    candidates = set(
+        open_to_rules.exclude(rater__in=active_visits(study.pk).values("rater")).values_list("rater", flat=True)
+    )
+    for rater, found in zip(rater_ids, screening.reasons, strict=True):
+        broken = [reason.text for reason in found if reason.behavioural and reason.code in study.exclude_on]
+        if broken and rater in candidates:
+            with run.checkpoint():
+                exclude_by_rule(study_id=study.pk, rater_id=rater, reason=" ".join(broken))

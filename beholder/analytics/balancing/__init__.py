@@ -1,0 +1,1 @@
+"""Balancing a pool from a pilot."""

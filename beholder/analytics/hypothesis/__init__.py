@@ -1,0 +1,1 @@
+"""Testing the aesthetic hypothesis, in the network and with people."""

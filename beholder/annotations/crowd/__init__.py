@@ -1,0 +1,1 @@
+"""What a paid crowd needs: recruiting, checks, payment and privacy."""
