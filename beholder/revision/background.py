@@ -1,2 +1,6 @@
-JOB_KINDS: dict[str, tuple[str, str, str]] = {}
-SWEEPS: list[str] = []
+JOB_KINDS = {
+    "revise": ("neural", "Revise images", "beholder.revision.revising.revise_images"),
+    # Rendering takes a moment and no torch, so it does not wait behind thousands of revisions.
+    "render-revision": ("quick", "Render a revision", "beholder.revision.rendering.render_revision"),
+}
+SWEEPS = ["beholder.revision.waiting.explain_waits"]
