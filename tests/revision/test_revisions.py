@@ -1,4 +1,3 @@
-import io
 import sys
 
 import numpy as np
@@ -9,7 +8,8 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from beholder.cli.demonstration.revision import add_revision
-from beholder.imaging.decode import read_image
+from beholder.imaging.encode import encode_stimulus
+from beholder.neural import sampling
 from beholder.neural.heatmaps import heatmaps
 from beholder.neural.result import Revision as Fields
 from beholder.neural.settings import NETWORKS, Settings
@@ -29,6 +29,19 @@ pytestmark = pytest.mark.django_db
 
 QUICK = {"steps": 2, "r_max": 8, "seed": 7}
 MARKUP = "<script>alert(1)</script>"
+
+
+@pytest.fixture(autouse=True)
+def long_lease(settings):
+    """A job's heartbeat has a connection of its own, which would wait for the test's transaction."""
+    settings.JOB_LEASE_SECONDS = 3600
+
+
+@pytest.fixture(autouse=True)
+def few_held_out_coalitions(monkeypatch):
+    """They would take most of these tests' time. test_served.py uses them all."""
+    few = sampling.draw_coalitions([8] * sampling.HELD_OUT_CONTEXTS, 8, np.random.default_rng(0))
+    monkeypatch.setattr("beholder.neural.game.held_out_coalitions", lambda settings: few)
 
 
 def revise(pool, count=None, **settings):
@@ -60,8 +73,7 @@ def test_a_revised_image_records_its_making_joins_its_scene_and_is_rated_blind()
     (revision,) = api.get(f"/api/v1/revisions?pool={pool.pk}").json()["results"]
     assert revision["report"] == direct.revision.report()
     for name, expected in heatmaps(direct.revision.fields, (source.width, source.height)).items():
-        sent = read_image(io.BytesIO(api.get(f"/api/v1/revisions/{revision['id']}/heatmaps/{name}").content))
-        assert np.abs(sent.astype(int) - expected).mean() < 2
+        assert api.get(f"/api/v1/revisions/{revision['id']}/heatmaps/{name}").content == encode_stimulus(expected)
 
     study = make_study(pool=pool, votes_per_image=1)
     visits = [Person(study).finish().visit for _ in range(3)]

@@ -16,6 +16,8 @@ from tests.whole.test_serve import upload, worker_of
 
 def test_a_killed_workers_job_yields_one_result_an_image_and_a_curator_compares_it(installation, new_page):
     installation.env["BEHOLDER_JOB_LEASE_SECONDS"] = "3"
+    # On a busy machine, torch's threads spend their time waiting for each other.
+    installation.env["OMP_NUM_THREADS"] = "1"
     installation.add_researcher()
     files = photos(installation.folder / "photos", 3)
     with installation.serving(), installation.api() as api:
@@ -44,7 +46,7 @@ def test_a_killed_workers_job_yields_one_result_an_image_and_a_curator_compares_
         page.get_by_text("More settings").click()
         page.get_by_label("Steps").fill("8")
         press(page, "Revise")
-        expect(page.get_by_role("alert")).to_contain_text("nothing was added")
+        expect(page.get_by_text("0 revised, 1 already there")).to_be_visible()
         page.locator("a.tile").first.click()
         page.wait_for_load_state()
         assert fits_the_window(page)
