@@ -4,7 +4,7 @@ from django.urls import reverse
 from beholder.platform.models import Image, Job, Project
 
 HEATMAPS = {
-    "hue": ("turned back", "turned forward"),
+    "hue": ("lower angle", "higher angle"),
     "saturation": ("duller", "more vivid"),
     "brightness": ("darker", "brighter"),
     "blur": ("sharpened", "blurred"),

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from django.conf import settings
+from django.db.models import Q
 
 from beholder.platform.jobs.queueing import has_worker
 from beholder.platform.models import Job, JobState
@@ -31,12 +32,13 @@ def set_cause(cause: str) -> None:
 
 def explain_waits() -> None:
     """Keep `waiting` in each queued job's result true, which is where the API and every job's page look."""
-    queued = Job.objects.filter(state=JobState.QUEUED, queue=QUEUE)
-    if jobs := list(queued.values_list("pk", "attempt", "result")):
+    concerned = Q(state=JobState.QUEUED) | Q(state=JobState.CANCELLED, result__has_key="waiting")
+    if jobs := list(Job.objects.filter(concerned, queue=QUEUE).values_list("pk", "attempt", "state", "result")):
         cause = why_waiting()
-        for pk, attempt, result in jobs:
-            if result.pop("waiting", "") != cause:
-                queued.filter(pk=pk, attempt=attempt).update(result=result | ({"waiting": cause} if cause else {}))
+        for pk, attempt, state, result in jobs:
+            waiting = {"waiting": cause} if cause and state == JobState.QUEUED else {}
+            if result.pop("waiting", None) != waiting.get("waiting"):
+                Job.objects.filter(pk=pk, attempt=attempt, state=state).update(result=result | waiting)
 
 
 def _note() -> Path:

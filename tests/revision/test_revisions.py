@@ -40,8 +40,8 @@ def long_lease(settings):
 @pytest.fixture(autouse=True)
 def few_held_out_coalitions(monkeypatch):
     """They would take most of these tests' time. test_served.py uses them all."""
-    few = sampling.draw_coalitions([8] * sampling.HELD_OUT_CONTEXTS, 8, np.random.default_rng(0))
-    monkeypatch.setattr("beholder.neural.game.held_out_coalitions", lambda settings: few)
+    for name in ("held_out_coalitions", "trial_coalitions"):
+        monkeypatch.setattr(f"beholder.neural.reviser.{name}", lambda settings: sampling.trial_coalitions(settings)[:1])
 
 
 def revise(pool, count=None, **settings):
@@ -176,6 +176,10 @@ def test_pages_name_the_extra_until_there_is_a_worker_and_the_demonstration_queu
     pages += [f"/jobs/{job.pk}/", f"/api/v1/jobs/{job.pk}"]
 
     assert all("neural extra" in browser.get(page).text for page in pages)
+    cancel_job(job=job)
+    explain_waits()
+    assert Job.objects.get().result == {}
+    add_revision(pool)
     Worker.objects.create(name="gpu", queue="neural", seen_at=timezone.now())
     explain_waits()
     assert not any("neural extra" in browser.get(page).text for page in pages)
