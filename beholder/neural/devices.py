@@ -70,6 +70,10 @@ def record_graph(step: Callable[[], None], device: torch.device) -> Callable[[],
     return replay
 
 
+class _DeviceFull(Refused, torch.OutOfMemoryError):
+    """A message for the user, unless a batch further out can still be halved."""
+
+
 class Batcher:
     """Does work in batches, and halves the batch for good whenever the device runs out of memory."""
 
@@ -85,7 +89,7 @@ class Batcher:
                 continue
             except torch.OutOfMemoryError:
                 if len(batch) == 1:
-                    raise Refused("The GPU is out of memory. Free some, take fewer contexts, or use the CPU.") from None
+                    raise _DeviceFull("The GPU is out of memory. Free some, or use the CPU.") from None
             # Only here has the exception let go of the tensors in its frames.
             self.size = len(batch) // 2
             torch.cuda.empty_cache()

@@ -9,7 +9,7 @@ from torch import Tensor
 from beholder.neural.architectures import ARCHITECTURES
 from beholder.neural.devices import Batcher, choose_device, fastest_dtype, true_fp32
 from beholder.neural.grid import CELL, GRID, SIDE
-from beholder.neural.settings import NETWORKS
+from beholder.neural.settings import NETWORKS, require_choice
 from beholder.neural.weights import Weights, load_weights
 from beholder.neural.windows import Chosen, Pairs, Regrid, Window
 
@@ -40,6 +40,7 @@ class Network:
         device: str | torch.device | None = None,
         dtype: torch.dtype | None = torch.float32,
     ) -> None:
+        require_choice("network", name, NETWORKS)
         self.device = choose_device(device)
         self.dtype = dtype or fastest_dtype(self.device)
         weights = weights or load_weights(name)

@@ -136,6 +136,18 @@ def test_running_out_of_memory_halves_the_batch_and_loses_no_photo(unchecked, ph
     assert (unchecked.batch, seen) == (2, [(2, 4), (4, 4)])
 
 
+def test_an_outer_batch_shrinks_when_an_inner_one_cannot():
+    def outer(photos):
+        def inner(contexts):
+            if len(photos) > 1:
+                raise torch.OutOfMemoryError
+            return contexts
+
+        return Batcher(4).map(inner, photos)
+
+    assert Batcher(2).map(outer, [1, 2, 3]) == [1, 2, 3]
+
+
 def test_a_device_too_small_for_one_photo_is_named_as_the_cause():
     def work(batch):
         raise torch.OutOfMemoryError
