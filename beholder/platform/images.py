@@ -49,11 +49,14 @@ def add_original(*, project_id: int, stored: StoredPixels, name: str, **fields: 
     return _add(project_id, stored, name, scene=scene, kind=Kind.ORIGINAL, **fields)
 
 
-def add_derived(*, source: Image, stored: StoredPixels, kind: Kind, provenance: dict[str, Any]) -> Image:
-    """Record an image made from `source`, in its scene. The caller holds the project's lock."""
-    name = f"{PurePosixPath(source.name).stem}-{kind}.jpg"
-    fields = {"scene_id": source.scene_id, "source": source, "kind": kind, "provenance": provenance}
-    return _add(source.project_id, stored, name, **fields)
+def add_derived(
+    *, source: Image, stored: StoredPixels, kind: Kind, provenance: dict[str, Any], label: str = ""
+) -> Image:
+    """Record an image made from `source`, in its scene and with its credit. The caller holds the project's lock."""
+    name = f"{PurePosixPath(source.name).stem}-{label or kind}.jpg"
+    # A curator may have credited or merged the source since the caller read it.
+    inherited = Image.objects.values("scene_id", *Image.CREDIT).get(pk=source.pk)
+    return _add(source.project_id, stored, name, source=source, kind=kind, provenance=provenance, **inherited)
 
 
 def _add(project_id: int, stored: StoredPixels, wanted: str, **fields: Any) -> Image:

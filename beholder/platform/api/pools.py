@@ -22,7 +22,10 @@ from beholder.platform.storage import SUFFIXES
 class ImageSerializer(serializers.ModelSerializer):
     class Meta:
         model = Image
-        fields = ["id", "project", "name", "kind", "scene", "source", "width", "height", "provenance", "created_at"]
+        fields = [
+            *("id", "project", "name", "kind", "scene", "source", "width", "height", *Image.CREDIT),
+            *("provenance", "created_at"),
+        ]
 
 
 class PoolSerializer(serializers.ModelSerializer):

@@ -1,9 +1,13 @@
 from beholder.platform.models.accounts import ApiToken, Membership, Project, Role, User
+from beholder.platform.models.changes import Action, Change, ChangedValue
 from beholder.platform.models.images import Image, Kind, Pool, PoolEntry, Scene
 from beholder.platform.models.jobs import Job, JobState, Problem, Worker
 
 __all__ = [
+    "Action",
     "ApiToken",
+    "Change",
+    "ChangedValue",
     "Image",
     "Job",
     "JobState",

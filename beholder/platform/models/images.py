@@ -38,7 +38,14 @@ class Image(models.Model):
     upload_digest = models.CharField(max_length=64, blank=True, help_text="SHA-256 of an original's uploaded file.")
     look = models.JSONField(help_text="Mean red, green and blue, and the SD of grey, each from 0 to 255.")
     provenance = models.JSONField(help_text="How the pixels were made: the method, its version and its inputs.")
+    licence = models.CharField(
+        max_length=200, blank=True, help_text="An SPDX identifier where there is one. Empty when unknown."
+    )
+    author = models.CharField(max_length=300, blank=True)
+    source_url = models.CharField(max_length=1000, blank=True, help_text="Where the photo came from.")
     created_at = models.DateTimeField(auto_now_add=True)
+
+    CREDIT = ("licence", "author", "source_url")
 
     class Meta:
         constraints = [
