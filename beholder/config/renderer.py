@@ -20,8 +20,9 @@ def run_renderer(address: str) -> None:
     """Listen on a local socket. The web processes limit how many requests are here at once."""
     exit_with_parent()
     # Where cores are short, votes go first.
-    os.nice(5)
-    Path(address).unlink(missing_ok=True)
+    if os.name == "posix":
+        os.nice(5)
+        Path(address).unlink(missing_ok=True)
     with Listener(address, backlog=256) as listener:
         line = listener.accept()
         # Most servers never see an observer, so nothing is loaded until one comes.

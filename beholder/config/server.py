@@ -14,6 +14,7 @@ from functools import partial
 from importlib.util import find_spec
 from ipaddress import ip_address
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from django.conf import settings
@@ -47,7 +48,8 @@ def serve(*, host: str, port: int, web_processes: int | None, workers: bool, on_
         processes = web_processes or (1 if connection.vendor == "sqlite" else min(CORES, 8))
         target = "beholder.config.wsgi.application"
         parts = {"web": partial(run_web, host=host, port=port, processes=processes, threads=WEB_THREADS, target=target)}
-        os.environ[ADDRESS_VARIABLE] = address = f"{folder}/renderer"
+        address = f"{folder}/renderer" if os.name == "posix" else rf"\\.\pipe\{Path(folder).name}"
+        os.environ[ADDRESS_VARIABLE] = address
         parts["renderer"] = partial(run_renderer, address)
         if workers:
             queues = ["quick", "bulk", *(["neural"] if find_spec("torch") else [])]

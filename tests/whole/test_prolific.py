@@ -9,9 +9,15 @@ EXITS = {"completed": "DONE", "no_consent": "NOPE", "wrong_device": "PHONE", "fa
 
 
 def leaves_with(page, outcome):
-    """The exit is read, and never followed."""
+    """The exit is checked, and never followed."""
     url = f"https://app.prolific.com/submissions/complete?cc={EXITS[outcome]}"
     expect(page.get_by_role("link", name="Continue")).to_have_attribute("href", url)
+    # A click that the page does not cancel would be followed, so it is cancelled here, last of all.
+    page.evaluate(
+        "addEventListener('click', e => { window.live = !e.defaultPrevented; e.preventDefault() }, {once: true})"
+    )
+    follow(page, "Continue")
+    assert page.evaluate("window.live")
 
 
 def rate_all(page, *, attentive, start=1):

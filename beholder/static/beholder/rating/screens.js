@@ -16,7 +16,9 @@ export function choice(id) {
   reveal(id);
   return new Promise((resolve) => {
     // The second half of a double click would answer a screen that was never read.
-    byId(id).onclick = ({ target, detail }) => detail < 2 && target.matches("button[value]") && resolve(target.value);
+    byId(id).onclick = ({ target, detail }) => {
+      if (detail < 2 && target.matches("button[value]")) resolve(target.value);
+    };
   });
 }
 
