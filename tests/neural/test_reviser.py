@@ -12,6 +12,7 @@ from beholder.neural.devices import Batcher
 from beholder.neural.game import Game
 from beholder.neural.grid import working_image
 from beholder.neural.network import Network
+from beholder.neural.restraint import BUDGET
 from beholder.neural.result import Loss, Revision
 from beholder.neural.settings import Settings
 from tests.support import needs_shared
@@ -40,7 +41,7 @@ def test_the_default_lowers_the_held_out_loss_by_a_tenth(reviser, samples, name)
     [(pixels, revision)] = reviser.revise([samples[name]], Settings())
 
     assert -0.25 < revision.loss_change < -0.1
-    assert np.sqrt(np.mean((pixels / 255 - samples[name] / 255) ** 2)) < 0.06
+    assert np.sqrt(np.mean((pixels / 255 - samples[name] / 255) ** 2)) < BUDGET
     assert np.array_equal(Revision.from_bytes(revision.to_bytes()).render(samples[name]), pixels)
 
 
