@@ -1,6 +1,5 @@
 """`beholder campaign`: observers' campaigns, and replays of their recipes."""
 
-import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -41,12 +40,9 @@ def _observer(campaign: "Campaign", number: int) -> "Observer":
 
 
 def _write(output: Path | None, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    from beholder.tables.writing import save_csv, write_csv
+    from beholder.tables.writing import deliver_csv
 
-    if output:
-        save_csv(output, header, rows)
-    else:
-        write_csv(sys.stdout, header, rows)
+    deliver_csv(output, header, rows)
 
 
 def _write_observers(campaign: "Campaign", output: Path | None = None) -> None:

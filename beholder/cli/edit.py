@@ -1,13 +1,13 @@
 """`beholder edit`: an image and a recipe in, the edited image out."""
 
 import json
-import os
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from beholder.drafts import draft_of
 from beholder.errors import Refused
 
 if TYPE_CHECKING:
@@ -94,13 +94,9 @@ def _check_outputs(picture: Path, recipe: Path | None, *, inputs: list[Path]) ->
 
 def _write_whole(files: dict[Path, bytes]) -> None:
     """No file takes its name until all are written, so a full disk leaves earlier results as they were."""
-    drafts = {path: path.with_name(f".beholder-{os.getpid()}-{number}") for number, path in enumerate(files)}
-    with ExitStack() as cleanup:
-        for path, draft in drafts.items():
-            cleanup.callback(draft.unlink, missing_ok=True)
+    with ExitStack() as drafts:
+        for path, content in files.items():
             try:
-                draft.write_bytes(files[path])
+                drafts.enter_context(draft_of(path)).write_bytes(content)
             except OSError as error:
                 raise Refused(f"{path} cannot be written: {error.strerror}.") from None
-        for path, draft in drafts.items():
-            draft.replace(path)

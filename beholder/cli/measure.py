@@ -1,9 +1,7 @@
 """`beholder measure`: images in, a table of their metrics out."""
 
-import io
 import os
 import re
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,15 +11,7 @@ import typer
 
 from beholder.errors import Refused
 
-_PAPER_BOX = (1200, 800)
 _MORE = "More columns"
-
-
-class _Significant(float):
-    """Written with seven significant digits. The tables' six decimals would leave contrast energy only two or three."""
-
-    def __format__(self, _: str) -> str:
-        return super().__format__("z.7g")
 
 
 def measure(
@@ -49,6 +39,7 @@ def measure(
 ) -> None:
     """Measure contrast, colour, focus, Fourier slope, complexity, symmetry and depth: one row for each image."""
     from beholder.imaging.metrics import registry
+    from beholder.tables.writing import deliver_csv
 
     # Worker processes load their metrics from the environment.
     if alexnet:
@@ -59,7 +50,7 @@ def measure(
     known = registry.all_metrics().values()
     if list_metrics:
         listed = ([metric.name, metric.version, metric.kind, metric.title, metric.description] for metric in known)
-        _write(output, ["name", "version", "kind", "title", "description"], listed)
+        deliver_csv(output, ["name", "version", "kind", "title", "description"], listed)
         return
     if not paths:
         raise Refused("Name the images, or the folders, to measure.")
@@ -74,7 +65,7 @@ def measure(
         named = registry.find_metrics(dict.fromkeys(re.split(r"[,\s]+", only.strip(", "))))
         columns = wanted = [metric.name for metric in named]
     rows = _rows(_name_files(paths, output), columns, wanted, _parse_box(fit) if fit else None)
-    _write(output, ["image", *columns], rows)
+    deliver_csv(output, ["image", *columns], rows)
 
 
 def _parse_box(text: str) -> tuple[int, int]:
@@ -112,7 +103,8 @@ def _rows(
 ) -> Iterator[list[object]]:
     from beholder.cli.progress import progress_bar
     from beholder.imaging.metrics.measuring import measure_files
-    from beholder.imaging.pixels import fitted_size
+    from beholder.imaging.pixels import PAPER_BOX, fitted_size
+    from beholder.tables.writing import Significant
 
     skipped = large = 0
     with progress_bar() as bar:
@@ -122,9 +114,9 @@ def _rows(
                 skipped += 1
                 bar.console.out(f"Skipped {name}: {result.problem}", highlight=False)
                 continue
-            large += fitted_size(result.size, _PAPER_BOX) != result.size
+            large += fitted_size(result.size, PAPER_BOX) != result.size
             values = map(result.values.get, columns)
-            yield [name, *(None if value is None else _Significant(value) for value in values)]
+            yield [name, *(None if value is None else Significant(value) for value in values)]
     if skipped == len(files):
         raise Refused("None of the files is a readable image.")
     if skipped:
@@ -135,15 +127,3 @@ def _rows(
             "coherence and the Fourier metrics depend on size; for values like the paper's, add --fit 1200x800.",
             err=True,
         )
-
-
-def _write(output: Path | None, header: list[str], rows: Iterator[list[object]] | Iterator[list[str]]) -> None:
-    from beholder.tables.writing import save_csv, write_csv
-
-    if output:
-        save_csv(output, header, rows)
-    else:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            # On Windows a redirected stream would otherwise lose the names that its code page lacks.
-            sys.stdout.reconfigure(encoding="utf-8", newline="")
-        write_csv(sys.stdout, header, rows)

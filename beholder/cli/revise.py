@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from beholder.drafts import draft_of
 from beholder.errors import Refused
 
 if TYPE_CHECKING:
@@ -212,13 +212,6 @@ def _write(task: _Task, result: "Revised") -> None:
 
 
 def _save(path: Path, data: bytes) -> None:
-    if path.exists() and not path.is_file():
-        # A pipe or a device cannot be swapped for a finished file.
-        path.write_bytes(data)
-        return
-    target = path.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=target.parent, prefix=".partial-") as folder:
-        partial = Path(folder, target.name)
-        partial.write_bytes(data)
-        partial.replace(target)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with draft_of(path) as draft:
+        draft.write_bytes(data)

@@ -1,7 +1,5 @@
 """`beholder score`: votes or counts in, scores out."""
 
-import io
-import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -51,7 +49,7 @@ def score(
     from beholder.tables.modelled import model_ratings
     from beholder.tables.rating_columns import Choices
     from beholder.tables.ratings import read_ratings
-    from beholder.tables.writing import save_csv, write_csv
+    from beholder.tables.writing import deliver_csv, save_csv
 
     for option, path in (("-o", output), ("--raters", raters)):
         if path and _same_file(path, votes):
@@ -80,13 +78,7 @@ def score(
         save_csv(raters, modelled.raters, zip(*modelled.raters.values(), strict=True))
     header = ["image", *scores]
     rows = zip(ratings.images, *(column.tolist() for column in scores.values()), strict=True)
-    if output:
-        save_csv(output, header, rows)
-    else:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            # On Windows a redirected stream would otherwise lose the names that its code page lacks.
-            sys.stdout.reconfigure(encoding="utf-8", newline="")
-        write_csv(sys.stdout, header, rows)
+    deliver_csv(output, header, rows)
 
 
 def _same_file(one: Path, other: Path) -> bool:

@@ -35,9 +35,10 @@ def serve_and_announce(
     from beholder.platform.addresses import absolute_url
 
     def announce() -> None:
-        typer.echo(f"Beholder is running at {absolute_url('/')} (Ctrl-C stops it).")
+        lines = [f"Beholder is running at {absolute_url('/')} (Ctrl-C stops it)."]
         if link := welcome_link():
-            typer.echo(f"Create the first account with this link, which works once:\n  {link}")
+            lines += ["Create the first account with this link, which works once:", f"  {link}"]
+        typer.echo("\n".join(lines))
         if then:
             then()
 

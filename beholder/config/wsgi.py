@@ -1,5 +1,6 @@
 """The web application."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,6 +10,8 @@ from django.urls import get_resolver
 from django.utils.module_loading import import_string
 
 from beholder.config.installation import load_django
+
+WITHOUT_SESSION = re.compile(r"/api/v1/(visit/|editor/|studies/[^/]+/visits$)")
 
 
 class RatingHandler(WSGIHandler):
@@ -35,8 +38,7 @@ def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]
         # A room full of observers asks many times a second. Turning them away here costs votes next to nothing.
         start_response("429 Too Many Requests", [("Content-Type", "application/json"), ("Cache-Control", "no-store")])
         return [b'{"detail": "The renderer is occupied. Ask again shortly."}']
-    handler = rating if path.startswith(("/api/v1/visit/", "/api/v1/editor/")) else pages
-    response: Any = handler(environ, start_response)
+    response: Any = (rating if WITHOUT_SESSION.match(path) else pages)(environ, start_response)
     if response.streaming:
         return response  # type: ignore[no-any-return]
     # granian sends a list in one piece from its own threads, so a slow client holds no Python thread.

@@ -7,6 +7,10 @@ Pixels = NDArray[np.uint8]
 """Upright sRGB, shape (height, width, 3)."""
 
 
+PAPER_BOX = (1200, 800)
+"""The width and height that the paper's images fit within."""
+
+
 def fitted_size(size: tuple[int, int], box: tuple[int, int]) -> tuple[int, int]:
     """The largest (width, height) of the same shape as `size` within `box`, never larger than `size`.
 

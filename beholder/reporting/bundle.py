@@ -15,20 +15,13 @@ from beholder.reporting.analysis import Analysis
 from beholder.reporting.figures import draw_figures, plan_figures
 from beholder.reporting.markup import Markup, tag
 from beholder.reporting.page import Page
-from beholder.tables.writing import write_csv
+from beholder.tables.writing import Significant, write_csv
 
 Pictures = Callable[[int], Path | IO[bytes] | None]
 
 _STYLES = [Path(__file__).parents[1] / "static" / "beholder" / name for name in ("site.css", "report.css")]
 _TYPES = {"csv": "text/csv;charset=utf-8", "svg": "image/svg+xml", "png": "image/png", "jpg": "image/jpeg"}
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-
-
-class _Precise(float):
-    """Written with significant digits, since six decimals would turn a small p into 0."""
-
-    def __format__(self, _: str) -> str:
-        return super().__format__("z.8g")
 
 
 def plain_rows(analysis: Analysis, name: str) -> list[dict[str, Any]]:
@@ -42,7 +35,7 @@ def plain_rows(analysis: Analysis, name: str) -> list[dict[str, Any]]:
 
 def as_csv(analysis: Analysis, name: str) -> str:
     rows, file = plain_rows(analysis, name), io.StringIO()
-    cells = ([_Precise(cell) if isinstance(cell, float) else cell for cell in row.values()] for row in rows)
+    cells = ([Significant(cell) if isinstance(cell, float) else cell for cell in row.values()] for row in rows)
     write_csv(file, rows[0], cells)
     return file.getvalue()
 

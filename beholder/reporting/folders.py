@@ -11,7 +11,7 @@ from beholder.errors import Refused
 from beholder.imaging.files import find_files
 from beholder.imaging.metrics.measuring import Measured, measure_files
 from beholder.imaging.metrics.registry import find_metrics, standard_names
-from beholder.imaging.pixels import fitted_size
+from beholder.imaging.pixels import PAPER_BOX, fitted_size
 from beholder.reporting.assembly import Tables, assemble
 from beholder.reporting.database import Database, Feature, Omission
 from beholder.reporting.matching import Names
@@ -19,7 +19,6 @@ from beholder.reporting.metric_table import read_metrics
 
 Track = Callable[[Iterable[Measured], int], Iterable[Measured]]
 
-PAPER_BOX = (1200, 800)
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".html", ".svg", ".md")
 

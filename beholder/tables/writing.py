@@ -1,22 +1,30 @@
 """Writing CSV that is safe to open in a spreadsheet."""
 
+import io
 import re
+import sys
 from collections.abc import Callable, Iterable
 from datetime import date
 from functools import cache, lru_cache
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Protocol
 
 import numpy as np
 
-from beholder.errors import Refused
+from beholder.drafts import draft_of
 from beholder.tables.formulas import neutralise
 
 # Semicolons and tabs are quoted as well, for programs that split on any of the three.
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 _ROWS_PER_WRITE = 256
+
+
+class Significant(float):
+    """Written with eight significant digits, for a small value that six decimals would turn into 0."""
+
+    def __format__(self, _: str) -> str:
+        return super().__format__("z.8g")
 
 
 class TextSink(Protocol):
@@ -38,19 +46,19 @@ def write_csv(file: TextSink, header: Iterable[str], rows: Iterable[Iterable[obj
 
 def save_csv(path: Path, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
     """Write a table to a file in UTF-8, whole or not at all."""
-    if path.exists() and not path.is_file():
-        # A pipe or a device cannot be swapped for a finished file.
-        with path.open("w", encoding="utf-8", newline="") as file:
-            write_csv(file, header, rows)
-        return
-    if not path.parent.is_dir():
-        raise Refused(f"The folder {path.parent} does not exist.")
-    target = path.resolve()
-    with TemporaryDirectory(dir=target.parent, prefix=".partial-") as folder:
-        partial = Path(folder, target.name)
-        with partial.open("w", encoding="utf-8", newline="") as file:
-            write_csv(file, header, rows)
-        partial.replace(target)
+    with draft_of(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        write_csv(file, header, rows)
+
+
+def deliver_csv(output: Path | None, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    """Write a command's table to its `-o` file, or else to standard output."""
+    if output:
+        save_csv(output, header, rows)
+    else:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # On Windows a redirected stream would otherwise lose the names that its code page lacks.
+            sys.stdout.reconfigure(encoding="utf-8", newline="")
+        write_csv(sys.stdout, header, rows)
 
 
 def _format_column(cells: tuple[Any, ...]) -> Iterable[str]:
