@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from django.db import transaction
 
+from beholder.annotations.editing import replay_job
 from beholder.annotations.editing.campaigns import set_rejection
 from beholder.annotations.editing.replays import plan_replay, queue_replay, resume_here
 from beholder.errors import Refused
@@ -10,7 +11,7 @@ from beholder.imaging.edits.render import render
 from beholder.platform.images import load_master
 from beholder.platform.jobs.running import run_here
 from tests.annotations.editing import make_campaign, save
-from tests.factories import make_pool, run_jobs
+from tests.factories import api_of, make_member, make_pool, run_jobs
 
 pytestmark = pytest.mark.django_db
 
@@ -87,3 +88,39 @@ def test_a_replay_that_cannot_reach_its_count_says_so_and_makes_no_duplicates():
 
     assert (job.state, job.problems.count()) == ("failed", 1)
     assert "Only 2 of 3" in job.error
+
+
+@pytest.mark.parametrize("moment", ["queued", "rendering"])
+def test_an_original_that_is_dealt_meanwhile_is_left_to_its_observer(moment, monkeypatch):
+    pool = make_pool(4)
+    replay = queue_replay(replay=plan_replay(pool=pool, count=4, built_in=True))
+
+    def deal_after(render, draws):
+        rendered = list(map(render, draws))
+        make_campaign(pool, observers=1, beautify=1, uglify=1)
+        return rendered
+
+    if moment == "queued":
+        make_campaign(pool, observers=1, beautify=1, uglify=1)
+    else:
+        monkeypatch.setattr(replay_job, "map_in_threads", deal_after)
+    run_jobs()
+
+    dealt = set(pool.campaigns.get().assignments.values_list("source", flat=True))
+    assert {source for source, _, _ in made(replay)} == set(replay.sources) - dealt
+    assert ["dealt to an observer" in problem.cause for problem in replay.job.problems.all()] == [True, True]
+
+
+def test_simulated_recipes_stay_in_their_own_pool_and_the_api_says_what_they_are():
+    campaign = make_campaign(make_pool(3), observers=1, beautify=0, uglify=1, simulated=True)
+    save(campaign.assignments.get())
+    with pytest.raises(Refused, match="only in its own pool"):
+        plan_replay(pool=make_pool(1), count=1, campaign=campaign)
+    api = api_of(make_member(campaign.project, "curator"))
+
+    for recipes, simulated in (({"campaign": campaign.pk}, True), ({"built_in": True}, False)):
+        replay = api.post("/api/v1/replays", {"pool": campaign.pool_id, "count": 1} | recipes).json()
+        run_jobs()
+        (result,) = api.get(f"/api/v1/replays/{replay['id']}/images").json()["results"]
+        assert (replay["simulated"], result["simulated"]) == (simulated, simulated)
+    assert {row["simulated"] for row in api.get(f"/api/v1/campaigns/{campaign.pk}/usage").json()} == {True}

@@ -1,5 +1,7 @@
 """The researcher's API for campaigns and replays."""
 
+from dataclasses import asdict
+
 from django.db import transaction
 from django.db.models import Count, QuerySet
 from django.shortcuts import get_object_or_404
@@ -84,27 +86,33 @@ class UsageSerializer(serializers.Serializer):
     edits, used = (serializers.IntegerField() for _ in range(2))
     share, mean_strength, sd_strength, median_strength = (serializers.FloatField(allow_null=True) for _ in range(4))
     histogram = serializers.ListField(child=serializers.IntegerField(), help_text="Edits in ten bins of strength.")
+    simulated = serializers.BooleanField()
 
 
 class ReplaySerializer(serializers.ModelSerializer):
     pool = Reference(Pool)
     campaign = Reference(Campaign, required=False, allow_null=True, help_text="By default all that are not simulated.")
     made = serializers.IntegerField(read_only=True)
+    simulated = serializers.BooleanField(source="campaign.simulated", read_only=True, default=False)
 
     class Meta:
         model = Replay
         read_only_fields = ["project", "job", "created_at"]
-        fields = ["id", "pool", "count", "seed", "campaign", "built_in", "reuse_originals", "made", *read_only_fields]
+        fields = [
+            *("id", "pool", "count", "seed", "campaign", "built_in", "reuse_originals", "made", "simulated"),
+            *read_only_fields,
+        ]
 
 
 class ReplayedSerializer(serializers.ModelSerializer):
     source_image = serializers.IntegerField(source="image.source_id")
     observer = serializers.CharField(source="assignment.observer", allow_null=True)
     recipe = serializers.JSONField(source="image.provenance.recipe")
+    simulated = serializers.BooleanField(source="image.provenance.simulated", read_only=True, default=False)
 
     class Meta:
         model = Replayed
-        fields = ["image", "source_image", "assignment", "observer", "built_in", "recipe"]
+        fields = ["image", "source_image", "assignment", "observer", "built_in", "simulated", "recipe"]
 
 
 class NewObservers(serializers.Serializer):
@@ -192,7 +200,9 @@ class Campaigns(ProjectRows):
     def usage(self, request: Request, pk: str) -> Response:
         """For each goal, how often each module was used and how strongly."""
         campaign = self.get_object()
-        return Response(UsageSerializer(module_usage(accepted_edits(campaign.project_id, campaign)), many=True).data)
+        usage = module_usage(accepted_edits(campaign.project_id, campaign))
+        rows = [asdict(row) | {"simulated": campaign.simulated} for row in usage]
+        return Response(UsageSerializer(rows, many=True).data)
 
 
 class Assignments(ProjectRows):
@@ -229,7 +239,7 @@ class Replays(ProjectRows):
 
     def get_queryset(self) -> QuerySet:
         rows: QuerySet = super().get_queryset().annotate(made=Count("results"))
-        return rows.defer("sources", "recipes")
+        return rows.select_related("campaign").defer("sources", "recipes")
 
     def retrieve(self, request: Request, *args: object, **kwargs: object) -> Response:
         return self.show(self.get_queryset().get(pk=self.get_object().pk))

@@ -57,8 +57,9 @@ def replay_recipes(run: Run) -> None:
             with run.checkpoint():
                 lock_project(replay.project_id)
                 for draw in draws:
-                    if draw.cause:
-                        Problem.objects.create(job=job, name=draw.source.name, cause=draw.cause)
+                    # A campaign or another replay may have taken the original while it was being rendered.
+                    if cause := draw.cause or _why_unavailable(replay, draw.source):
+                        Problem.objects.create(job=job, name=draw.source.name, cause=cause)
                         job.result["passed_over"] += 1
                     else:
                         _record(replay, draw)
@@ -75,15 +76,25 @@ def replay_recipes(run: Run) -> None:
 def _draw(replay: Replay, position: int) -> Draw:
     draw = Draw(position, source := Image.objects.get(pk=replay.sources[position]))
     draw.taken = set(source.derived.filter(kind__in=EDITED_KINDS).values_list("digest", flat=True))
-    if not replay.pool.included_images().filter(pk=source.pk).exists():
-        draw.cause = "it has been excluded from the pool since the replay was asked for"
-    elif draw.taken and not replay.reuse_originals:
-        draw.cause = "it has been edited since the replay was asked for"
-    else:
+    draw.cause = _why_unavailable(replay, source)
+    if not draw.cause:
         draw.candidates = list(islice(_candidates(replay, Random(f"{replay.seed}/{position}")), TRIES))
         if not draw.candidates:
             raise Refused("Every recipe of this replay has been rejected since it was asked for.")
     return draw
+
+
+def _why_unavailable(replay: Replay, source: Image) -> str:
+    if not replay.pool.included_images().filter(pk=source.pk).exists():
+        return "it has been excluded from the pool since the replay was asked for"
+    if replay.reuse_originals:
+        return ""
+    # Saving closes an assignment and adds its edit at once, so in this order one of the two is always seen.
+    if source.assignments.filter(status=Assignment.Status.OPEN).exists():
+        return "it has been dealt to an observer since the replay was asked for"
+    if source.derived.filter(kind__in=EDITED_KINDS).exists():
+        return "it has been edited since the replay was asked for"
+    return ""
 
 
 def _candidates(replay: Replay, random: Random) -> Iterator[Candidate]:

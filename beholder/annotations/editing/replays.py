@@ -38,6 +38,11 @@ def plan_replay(
     lock_project(pool.project_id)
     if campaign and campaign.project_id != pool.project_id:
         raise Refused("The campaign and the pool must be in the same project.")
+    if campaign and campaign.simulated and campaign.pool_id != pool.pk:
+        raise Refused(
+            f"“{campaign}” is simulated, so its recipes are replayed only in its own pool, “{campaign.pool}”. "
+            "Use observers' recipes, or the built-in ones."
+        )
     if campaign and built_in:
         raise Refused("Replay either a campaign's recipes or the built-in ones, not both.")
     if Job.objects.unfinished().filter(pk__in=pool.replays.values("job")).exists():
