@@ -16,7 +16,7 @@ from beholder.neural.settings import Settings
 from beholder.parallel import map_in_threads
 from beholder.platform.images import StoredPixels, load_master, store_pixels
 from beholder.platform.jobs.running import Run
-from beholder.platform.models import Image, Problem
+from beholder.platform.models import Image, Pool, Problem
 from beholder.platform.projects import lock_project
 from beholder.platform.storage import store
 from beholder.revision.models import Rendering, Revision
@@ -32,6 +32,8 @@ LOOK_AHEAD = 256
 BATCH_PIXELS = 60_000_000
 HEATMAP_BOX = (600, 600)
 REPORT_SECONDS = 0.3
+EXCLUDED = "it has been excluded from the pool since the revision was asked for"
+UNCHANGED = "revising it changed no pixel, so raters would get the same picture under two kinds"
 
 
 @dataclass
@@ -54,7 +56,7 @@ def revise_images(run: Run) -> None:
     job.result = {name: job.result.get(name, 0) for name in OUTCOMES}
     run.report(sum(job.result.values()) * settings.steps, len(ids) * settings.steps)
     while (finished := sum(job.result.values())) < len(ids):
-        items = _next_batch(ids[finished : finished + LOOK_AHEAD], settings)
+        items = _next_batch(ids[finished : finished + LOOK_AHEAD], settings, job.subject_id)
         items = list(map_in_threads(partial(_prepare, strength=settings.strength), items))
         if fresh := [item for item in items if item.photo is not None]:
             _optimise(run, fresh, settings)
@@ -67,15 +69,17 @@ def revise_images(run: Run) -> None:
             job.done = sum(job.result.values()) * settings.steps
 
 
-def _next_batch(ids: list[int], settings: Settings) -> list[Item]:
-    images = Image.objects.in_bulk(ids)
+def _next_batch(ids: list[int], settings: Settings, pool_id: int) -> list[Item]:
+    images, included = Image.objects.in_bulk(ids), _included(ids, pool_id)
     revisions = Revision.objects.filter(source__in=ids, settings_digest=settings_digest(settings))
     known = {revision.source_id: revision for revision in revisions.select_related("source")}
     renderings = Rendering.objects.filter(revision__in=revisions, strength=settings.strength, image__isnull=False)
     saved = set(renderings.values_list("revision__source", flat=True))
     items, pixels, fresh = [], 0, 0
     for pk in ids:
-        items.append(Item(images[pk], known.get(pk), pk in saved))
+        items.append(Item(images[pk], known.get(pk), pk in saved, cause="" if pk in included else EXCLUDED))
+        if pk not in included:
+            continue
         pixels += 0 if pk in saved else images[pk].width * images[pk].height
         fresh += pk not in known
         if pixels >= BATCH_PIXELS or (fresh and fresh >= reviser_for(settings.network).batch):
@@ -83,7 +87,13 @@ def _next_batch(ids: list[int], settings: Settings) -> list[Item]:
     return items
 
 
+def _included(ids: list[int], pool_id: int) -> set[int]:
+    return set(Pool(pk=pool_id).included_images().filter(pk__in=ids).values_list("pk", flat=True))
+
+
 def _prepare(item: Item, *, strength: float) -> Item:
+    if item.cause:
+        return item
     try:
         if not item.revision:
             item.photo = load_master(item.image)
@@ -128,6 +138,10 @@ def _optimise(run: Run, items: list[Item], settings: Settings) -> None:
 
 def _commit(run: Run, item: Item, settings: Settings) -> str | None:
     """The item's outcome, or None if another job has just revised it, whose fields are then the ones to render."""
+    if not _included([item.image.pk], run.job.subject_id):
+        item.cause = EXCLUDED
+    elif item.stored and item.stored.digest == item.image.digest:
+        item.cause = UNCHANGED
     if item.cause or not item.revision:
         Problem.objects.create(job=run.job, name=item.image.name, cause=item.cause)
         return "passed_over"

@@ -13,7 +13,7 @@ from beholder.neural import sampling
 from beholder.neural.heatmaps import heatmaps
 from beholder.neural.result import Revision as Fields
 from beholder.neural.settings import NETWORKS, Settings
-from beholder.platform.images import load_master
+from beholder.platform.images import add_original, load_master, store_pixels
 from beholder.platform.jobs.queueing import cancel_job, retry_job
 from beholder.platform.jobs.running import claim, execute, run_queued
 from beholder.platform.models import Image, Job, Pool, Worker
@@ -240,3 +240,20 @@ def test_viewers_read_outsiders_find_nothing_markup_stays_text_and_queries_do_no
         queue_rendering(revision=revision, strength=strength, pool=pool)
     run_queued("quick")
     assert queries() == few
+
+
+def test_an_image_excluded_meanwhile_and_one_that_stays_the_same_add_nothing_to_the_pool():
+    pool = make_pool(1)
+    excluded = pool.entries.get()
+    flat = store_pixels(np.full((16, 24, 3), 90, np.uint8))
+    add_to_pool(pool=pool, images=[add_original(project_id=pool.project_id, stored=flat, name="flat", provenance={})])
+    job = queue_revisions(pool=pool, settings=Settings(**QUICK))
+    pool.entries.filter(pk=excluded.pk).update(excluded_because="Shows a face")
+
+    run_queued("neural")
+
+    job.refresh_from_db()
+    assert job.result == outcomes(passed_over=2)
+    causes = {excluded.image.name: revising.EXCLUDED, "flat.jpg": revising.UNCHANGED}
+    assert dict(job.problems.values_list("name", "cause")) == causes
+    assert (Image.objects.count(), Revision.objects.count()) == (2, 0)
