@@ -6,12 +6,12 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from django.conf import settings
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from beholder.analytics.answers import read_answers
 from beholder.analytics.measurements import images_of
 from beholder.analytics.models import Measurement, OutsideRatings
-from beholder.annotations.models import Standing, Study, StudyState
+from beholder.annotations.models import Assignment, Standing, Study, StudyState
 from beholder.errors import Refused
 from beholder.imaging.metrics.registry import all_metrics
 from beholder.parallel import in_batches
@@ -55,7 +55,29 @@ def study_database(study: Study) -> tuple[Database, list[int]]:
         simulated=study.simulated,
         notes=[] if study.state == StudyState.CLOSED else ["The study was not yet closed, so more votes may follow."],
     )
+    _note_origins(database, ids, images_of(study))
     return database, ids
+
+
+def _note_origins(database: Database, ids: list[int], images: QuerySet[Image]) -> None:
+    """The groups go by kind, which does not tell an observer's accepted edit from these."""
+    rated = np.array(ids)[database.counts.any(axis=1)]
+    rejected = Assignment.Status.REJECTED
+    simulated, built_in, withdrawn = (
+        np.isin(rated, list(images.filter(condition).values_list("pk", flat=True))).sum()
+        for condition in (
+            Q(edit__campaign__simulated=True) | Q(replayed__assignment__campaign__simulated=True),
+            Q(replayed__replay__built_in=True),
+            Q(edit__status=rejected) | Q(replayed__assignment__status=rejected),
+        )
+    )
+    counted = {
+        "Edits from a simulated campaign, which a program made": simulated,
+        "Auto-uglified images from the built-in recipes, which no observer recorded": built_in,
+        "Edits whose recipe a curator has rejected, which count all the same": withdrawn,
+    }
+    database.simulated_edits = bool(simulated)
+    database.notes += [f"{what}: {count:,}." for what, count in counted.items() if count]
 
 
 def outside_database(ratings: OutsideRatings) -> tuple[Database, list[int]]:
@@ -76,7 +98,9 @@ def outside_database(ratings: OutsideRatings) -> tuple[Database, list[int]]:
             for path in paths.values():
                 message = message.replace(str(path), path.name)
             raise Refused(message) from None
-    return database, [images[position][0] for position in chosen]
+    ids = [images[position][0] for position in chosen]
+    _note_origins(database, ids, images_of(ratings.pool))
+    return database, ids
 
 
 def check_outside_ratings(run: Run) -> None:

@@ -38,7 +38,9 @@ def build_report(run: Run) -> None:
     for database, images in found:
         database.features = stored_features(images, depth=report.depth)
     (database, images), *others = found
-    database.omissions += [Omission(*problem) for problem in run.job.problems.values_list("name", "cause")]
+    ours = set(database.images)
+    for name, cause in run.job.problems.values_list("name", "cause"):
+        (others[0][0] if others and name not in ours else database).omissions.append(Omission(name, cause))
     analysis = analyse(database, others[0][0] if others else None, Options(report.score, report.revised, report.seed))
     shown = Image.objects.in_bulk({images[row["row"]] for row in analysis.tables["extremes"]})
 

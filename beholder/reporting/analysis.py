@@ -37,11 +37,13 @@ class Analysis:
 
     @property
     def warning(self) -> str:
-        """Empty unless some votes are simulated."""
+        """Empty unless some votes or edits are simulated."""
         if self.sample.database.simulated:
             return "Simulated votes: they say nothing about the images."
         if self.comparison and self.comparison.database.simulated:
             return "The comparison's votes are simulated: they say nothing about its images."
+        if any(sample.database.simulated_edits for sample in filter(None, (self.sample, self.comparison))):
+            return "Some edits are simulated: they say nothing about what observers do."
         return ""
 
 
@@ -89,6 +91,7 @@ def _describe(sample: Sample) -> dict[str, Any]:
     return {
         "name": database.name,
         "simulated": database.simulated,
+        "simulated_edits": database.simulated_edits,
         "images": int(used.sum()),
         "unmodified": int(sample.groups["unmodified"].sum()),
         "scenes": len(np.unique(database.scenes[used])),
@@ -171,6 +174,7 @@ def _images(sample: Sample, estimates: dict[str, Floats]) -> list[Row]:
 def _notes(sample: Sample, options: Options) -> list[str]:
     database, used = sample.database, sample.used
     votes, notes = database.counts.sum(axis=1), []
+    is_source = np.isin(np.arange(len(votes)), database.sources[used])
     if votes[used].mean() < FEW_VOTES:
         notes.append(
             f"Images have {votes[used].mean():.1f} votes on average. Below {FEW_VOTES}, μ is noisier than the mean, "
@@ -190,7 +194,8 @@ def _notes(sample: Sample, options: Options) -> list[str]:
         )
     counted = {
         "Revised and control images left out": 0 if options.revised else np.isin(database.kinds, ON_REQUEST).sum(),
-        "Images with no votes, which serve only as sources of edits": (votes == 0).sum(),
+        "Images with no votes, which serve only as sources of edits": ((votes == 0) & is_source).sum(),
+        "Images left out for having no votes": ((votes == 0) & ~is_source).sum(),
         "Images of unknown kind, which count only among all images": (used & (database.kinds == UNKNOWN)).sum(),
         "Edits with no known source, which are not in the changes": (
             sample.modified & (database.sources == NO_SOURCE)

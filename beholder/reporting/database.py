@@ -57,6 +57,9 @@ class Database:
     features: list[Feature] = field(default_factory=list)
     ballots: Ballots | None = None
     simulated: bool = False
+    """Whether the votes are."""
+    simulated_edits: bool = False
+    """Whether a program made some of the rated edits in the observers' place."""
     notes: list[str] = field(default_factory=list)
     omissions: list[Omission] = field(default_factory=list)
 

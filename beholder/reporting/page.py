@@ -47,7 +47,7 @@ class Page:
 
     def _csv(self, *names: str) -> Markup:
         links = [self._download(f"tables/{name}.csv", f"{name}.csv") for name in names if self.analysis.tables[name]]
-        warning = [tag("span", "simulated votes", class_="badge simulated")] if self.analysis.warning else []
+        warning = [tag("span", "simulated", class_="badge simulated")] if self.analysis.warning else []
         return tag("div", *links, *warning, class_="row")
 
     def _figure(self, name: str, caption: str) -> Markup:

@@ -9,8 +9,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from scipy import stats
 
+from beholder.analytics.databases import stored_features, study_database
 from beholder.analytics.measurements import images_of, queue_measuring, with_metric
 from beholder.analytics.models import Measurement, OutsideRatings, Report
+from beholder.annotations.editing.campaigns import set_rejection
+from beholder.annotations.editing.replays import plan_replay, queue_replay
 from beholder.annotations.simulation import simulate_raters
 from beholder.annotations.studies import open_study
 from beholder.cli.demonstration.report import add_report
@@ -22,7 +25,9 @@ from beholder.platform.jobs.queueing import cancel_job, retry_job
 from beholder.platform.jobs.running import claim, execute, run_queued
 from beholder.platform.models import Job, Pool
 from beholder.platform.storage import load
-from tests.factories import api_of, browser_of, make_member, make_pool, make_study, other_project, run_jobs
+from beholder.reporting.analysis import analyse
+from tests.annotations.editing import make_campaign, save
+from tests.factories import Person, api_of, browser_of, make_member, make_pool, make_study, other_project, run_jobs
 
 pytestmark = pytest.mark.django_db
 
@@ -230,3 +235,53 @@ def test_the_demonstration_queues_its_report_once():
     add_report(study)
 
     assert list(Job.objects.filter(kind="report").values_list("state", flat=True)) == ["queued"]
+
+
+def analysis_of(study):
+    database, images = study_database(study)
+    database.features = stored_features(images, depth=False)
+    return analyse(database)
+
+
+def test_real_votes_on_simulated_built_in_or_rejected_edits_say_so(calls):
+    campaign = make_campaign(make_pool(5), observers=1, beautify=1, uglify=1, simulated=True)
+    beautified, _ = map(save, campaign.assignments.order_by("goal"))
+    for recipes in ({"campaign": campaign, "count": 1}, {"built_in": True, "count": 2}):
+        queue_replay(replay=plan_replay(pool=campaign.pool, **recipes))
+        run_jobs()
+    study = make_study(pool=campaign.pool, per_visit=5, votes_per_image=1)
+    for _ in range(2):
+        Person(study).finish()
+    set_rejection(assignment=beautified, reason="Careless")
+
+    analysis = analysis_of(study)
+
+    assert "edits are simulated" in analysis.warning
+    assert (analysis.about["simulated"], analysis.about["simulated_edits"]) == (False, True)
+    assert analysis.notes[-3:] == [
+        "Edits from a simulated campaign, which a program made: 3.",
+        "Auto-uglified images from the built-in recipes, which no observer recorded: 2.",
+        "Edits whose recipe a curator has rejected, which count all the same: 1.",
+    ]
+
+
+def test_images_that_wait_for_votes_are_not_called_sources(calls):
+    Person(study := make_study(5, per_visit=2)).finish()
+
+    analysis = analysis_of(study)
+
+    assert "Images left out for having no votes: 3." in analysis.notes
+    assert not analysis.warning
+    assert not any("sources of edits" in note for note in analysis.notes)
+
+
+def test_a_lost_file_of_the_comparison_is_listed_under_the_comparison(calls):
+    study, other = rated_study(2), rated_study(2)
+    default_storage.delete((lost := images_of(other).first()).key("stimulus"))
+    api = api_of(make_member(study.project, "curator"))
+
+    report = api.post(f"/api/v1/studies/{study.name}/reports", {"compare_study": other.name}).json()
+    run_jobs()
+
+    rows = api.get(f"/api/v1/reports/{report['id']}/tables").json()["tables"]["left_out"]
+    assert [(row["database"], row["name"]) for row in rows] == [(other.name, lost.name)]

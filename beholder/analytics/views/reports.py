@@ -112,9 +112,8 @@ def comparisons(request: HttpRequest, name: str) -> HttpResponse:
     page = page_of(request, rows, 20)
     busy = any(row.job and row.job.unfinished for row in page)
     no_worker = busy and not has_worker("bulk")
-    return study_page(
-        request, "analytics/comparisons.html", study, form=form, page=page, busy=busy, no_worker=no_worker
-    )
+    context = {"form": form, "page": page, "busy": busy, "no_worker": no_worker, "max_bytes": reports.MAX_TABLE_BYTES}
+    return study_page(request, "analytics/comparisons.html", study, **context)
 
 
 def file(request: HttpRequest, pk: int, path: str) -> HttpResponse:
