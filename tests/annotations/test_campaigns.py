@@ -166,6 +166,13 @@ def test_a_rejected_result_is_excluded_with_the_reason_and_can_be_accepted_again
     assert edit.result in edit.campaign.pool.included_images()
 
 
+def test_an_edit_does_not_bring_an_excluded_original_back_into_the_pool():
+    edit = make_campaign().assignments.first()
+    edit.source.entries.update(excluded_because="Shows a face")
+
+    assert "original was excluded" in save(edit).result.entries.get().excluded_because
+
+
 def test_unfinished_work_is_dealt_again_once_and_to_someone_else():
     campaign = make_campaign()
     leaver, stayer = campaign.observers.order_by("pk")

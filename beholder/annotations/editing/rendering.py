@@ -26,6 +26,7 @@ from beholder.platform.storage import image_key, load
 
 METHOD_VERSION = 1
 QUICK_QUALITY = 70
+SOURCE_EXCLUDED = "Its original was excluded before this edit was saved"
 # About 25 MB of steps and spectra for each of 40 observers. It fills only as far as they use it.
 CACHE_BYTES = 2**30
 
@@ -81,4 +82,6 @@ def save(*, assignment_id: int, deed: Deed) -> None:
         assignment.result = add_derived(source=source, stored=stored, kind=kind, provenance=provenance)
         assignment.recipe = provenance["recipe"]
         add_to_pool(pool=campaign.pool, images=[assignment.result])
+        if not campaign.pool.included_images().filter(pk=source.pk).exists():
+            campaign.pool.entries.filter(image=assignment.result).update(excluded_because=SOURCE_EXCLUDED)
         end_assignment(assignment, deed, Action.Verb.SAVE)
