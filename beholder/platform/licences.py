@@ -28,7 +28,8 @@ LICENCES: dict[str, tuple[str, str]] = {
 
 
 def _words(text: str) -> str:
-    return " ".join(re.findall(r"\d+(?:\.\d+)*|[^\W\d_]+", text.casefold()))
+    # A question mark is kept, since a doubt is no licence.
+    return " ".join(re.findall(r"\d+(?:\.\d+)*|[^\W\d_]+|\?", re.sub(r"(?<=\d),(?=\d)", ".", text.casefold())))
 
 
 _SPELLINGS = {
@@ -90,4 +91,10 @@ def may_publish(licence: str) -> str | None:
     return f"its licence, {licence}, forbids derivatives" if "-ND-" in licence else None
 
 
+def describe_licence(licence: str) -> dict[str, str | None]:
+    """What a page says of it."""
+    return {"id": licence, "name": licence_name(licence), "url": licence_url(licence), "barred": may_publish(licence)}
+
+
+LICENCE_NAMES = [name for name, _ in LICENCES.values()]
 PUBLISHABLE = [licence for licence in LICENCES if may_publish(licence) is None]

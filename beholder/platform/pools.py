@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from django.db.models import Count, Q, QuerySet
 
 from beholder.errors import Refused
-from beholder.platform.models import Image, Pool, PoolEntry, Project
+from beholder.platform.changes import set_exclusions
+from beholder.platform.models import Image, Pool, PoolEntry, Project, User
 from beholder.platform.projects import project_named
 from beholder.platform.validation import save_valid
 
@@ -49,10 +50,10 @@ def add_to_pool(*, pool: Pool, images: Iterable[Image]) -> None:
     PoolEntry.objects.bulk_create([PoolEntry(pool=pool, image=image) for image in images], ignore_conflicts=True)
 
 
-def set_exclusion(*, entry: PoolEntry, reason: str) -> None:
-    """Exclude an image from future studies of the pool, or with an empty reason include it again."""
-    entry.excluded_because = reason.strip()
-    save_valid(entry)
+def set_exclusion(*, entry: PoolEntry, reason: str, by: User | None = None) -> None:
+    """Exclude one image, or with an empty reason include it again."""
+    set_exclusions(pool=entry.pool, entries=PoolEntry.objects.filter(pk=entry.pk), reason=reason, by=by)
+    entry.refresh_from_db()
 
 
 def with_counts(pools: QuerySet[Pool]) -> QuerySet[Pool]:

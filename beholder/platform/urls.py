@@ -26,7 +26,6 @@ pages = [
     path("projects/<int:pk>/members/", projects.members, name="members"),
     path("projects/<int:pk>/jobs/", jobs.jobs, name="jobs"),
     path("projects/<int:pk>/pools/new/", pools.new_pool, name="new-pool"),
-    path("pools/<int:pk>/", pools.pool, name="pool"),
     re_path(rf"^images/(?P<pk>\d{{1,18}})/(?P<form>{'|'.join(SUFFIXES)})$", pools.image_file, name="image-file"),
     path("jobs/<int:pk>/", jobs.job, name="job"),
     path("jobs/<int:pk>/download", jobs.download, name="job-download"),

@@ -105,5 +105,5 @@ class Pools(ProjectRows):
     def exclusion(self, request: Request, pk: str, image: str) -> Response:
         """Exclude an image with a reason, or with an empty one include it again."""
         entry = get_object_or_404(self.get_object().entries, image=image)
-        set_exclusion(entry=entry, reason=self.read(EntrySerializer)["excluded_because"])
+        set_exclusion(entry=entry, reason=self.read(EntrySerializer)["excluded_because"], by=access.signed_in(request))
         return self.show(entry, EntrySerializer)

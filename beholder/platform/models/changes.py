@@ -27,13 +27,15 @@ class Change(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
-        images = f"{self.images:,} image{'' if self.images == 1 else 's'}"
+        # A crop changes two entries: the framed image's and the new one's.
+        count = self.images // 2 if self.action == Action.CROP else self.images
+        images = f"{count:,} image{'' if count == 1 else 's'}"
         verb = {
             "exclude": "Excluded",
             "include": "Included",
             "credit": "Credited",
-            "merge": "Moved to another scene",
-            "crop": "Swapped framed for cropped, in all",
+            "merge": "Merged",
+            "crop": "Cropped",
             "undo": "Restored",
         }[self.action]
         return f"{verb} {images}: {self.detail}" if self.detail else f"{verb} {images}"

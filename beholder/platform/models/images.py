@@ -52,7 +52,11 @@ class Image(models.Model):
             # Exports go to file systems that ignore letter case.
             models.UniqueConstraint(fields=["project", "folded_name"], name="one_image_of_a_name")
         ]
-        indexes = [models.Index(fields=["project", "digest"]), models.Index(fields=["project", "upload_digest"])]
+        indexes = [
+            models.Index(fields=["project", "digest"]),
+            models.Index(fields=["project", "upload_digest"]),
+            models.Index(fields=["project", "licence"]),
+        ]
 
     def __str__(self) -> str:
         return self.name
@@ -108,6 +112,7 @@ class PoolEntry(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["pool", "image"], name="one_entry_of_an_image")]
+        indexes = [models.Index(fields=["pool", "excluded_because", "image"], name="by_reason")]
         verbose_name_plural = "pool entries"
 
     def __str__(self) -> str:
