@@ -10,8 +10,6 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from zipfile import ZipFile, is_zipfile
 
-from openpyxl import load_workbook
-
 from beholder.errors import Refused
 from beholder.tables.reading import HEADER_WITHIN_ROWS, Table, name_key, read_table
 
@@ -28,7 +26,7 @@ def read_table_or_sheet(path: Path, *, is_heading: Callable[[str], bool]) -> Tab
         text = Path(folder, "sheet.csv")
         try:
             notes = _save_sheet(path, text, is_heading)
-        except Refused:
+        except (Refused, ImportError):
             raise
         # openpyxl lets through whatever its ZIP and XML readers raise.
         except Exception as error:
@@ -41,6 +39,9 @@ def read_table_or_sheet(path: Path, *, is_heading: Callable[[str], bool]) -> Tab
 
 
 def _save_sheet(path: Path, text: Path, is_heading: Callable[[str], bool]) -> list[str]:
+    # It is slow to load, and every web process imports this module.
+    from openpyxl import load_workbook
+
     with ZipFile(path) as archive:
         if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise Refused(f"{path} unpacks to more than {MAX_UNPACKED_BYTES // 10**6} MB. Save the sheet as CSV.")

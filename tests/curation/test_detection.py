@@ -30,7 +30,8 @@ def test_a_blank_sky_a_backdrop_and_tiny_images_are_not_borders():
 def test_planted_copies_are_found_and_no_different_photos_are_duplicates_or_framed():
     random, prints, copies = np.random.default_rng(0), [], []
     for index, path in enumerate(sorted((SHARED / "photos").glob("[ns]*/*.jpg"))):
-        assert find_crop(pixels := read_image(path)) is None, path.name
+        pixels = read_image(path)
+        assert find_crop(pixels) is None, path.name
         prints.append(fingerprint(pixels))
         if index < 12:
             copies.append(fingerprint(copied(pixels, COPIES[index % 4], random)))

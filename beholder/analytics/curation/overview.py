@@ -15,7 +15,7 @@ from beholder.platform.models.jobs import subject_key
 
 def reason_counts(pool: Pool) -> dict[str, int]:
     """How many images each reason excludes. The empty reason counts the included ones."""
-    return dict(pool.entries.values_list("excluded_because").annotate(Count("*")).order_by("excluded_because"))
+    return dict(pool.entries.values_list("excluded_because").annotate(images=Count("*")).order_by("excluded_because"))
 
 
 def findings(pool: Pool) -> dict[str, int]:
