@@ -23,6 +23,7 @@ _COLUMNS = {
     "image": np.float64,
     "score": np.int8,
     "expected": np.float16,
+    "side": np.float32,
     "response_ms": np.float64,
     "shown_width": np.float32,
     "shown_height": np.float32,

@@ -1,29 +1,51 @@
 """The rater model and screening, on a study's stored votes."""
 
+from dataclasses import replace
+
 import numpy as np
+from scipy.special import bdtrc
 
 from beholder.analytics.answers import Answers
 from beholder.annotations.exclusions import exclude_by_rule
 from beholder.annotations.leases import active_visits
 from beholder.annotations.models import Rater, Standing, Study, Visit
+from beholder.annotations.pairs import LEAST_REPEATS
 from beholder.annotations.sql import update_rows
 from beholder.parallel import in_batches
 from beholder.platform.jobs.running import Run
 from beholder.scoring.crowd import fit_crowd
-from beholder.scoring.screening import Conduct, Rules, Screening, screen
-from beholder.scoring.votes import RaterFit
+from beholder.scoring.screening import Conduct, Reason, Rules, Screening, screen
+from beholder.scoring.votes import RaterFit, VoteArrays
 
 QUALITY = ("quality", "quality_low", "quality_high")
 _FIRST_SIGHT = (Standing.PLACED, Standing.SURPLUS, Standing.EXCLUDED, Standing.CLOSED)
 _ASSESSED = ("bias", "inconsistency", "flagged", "reasons")
 
 
-def assess_raters(study: Study, answers: Answers, counted: RaterFit) -> tuple[RaterFit, Screening]:
+def assess_raters(study: Study, answers: Answers, counted: RaterFit | None = None) -> tuple[RaterFit, Screening]:
     """Judge every rater on all their votes, so that an excluded one's reasons stay in view. `counted` may be reused."""
     votes = answers.votes(*_FIRST_SIGHT)
-    fit = counted if len(votes.score) == answers.having(Standing.PLACED).sum() else fit_crowd(votes)
     rules = Rules(fast_ms=study.fast_ms, failed_checks=study.checks_to_fail)
+    if study.paired:
+        # A vote names a side, so the rater model has nothing to say, and only behaviour is judged.
+        unfitted = RaterFit(*np.full((3, votes.images), np.nan), *np.full((4, votes.raters), np.nan))
+        return unfitted, _screen_choices(votes, _conduct(study, answers), rules)
+    fit = counted if counted and len(votes.score) == answers.having(Standing.PLACED).sum() else fit_crowd(votes)
     return fit, screen(votes, fit, conduct=_conduct(study, answers), rules=rules)
+
+
+def _screen_choices(votes: VoteArrays, conduct: Conduct, rules: Rules) -> Screening:
+    """A repeat has its sides swapped, so the same vote again chooses the other picture."""
+    found = screen(votes, conduct=replace(conduct, repeats=None, repeat_gaps=None), rules=rules)
+    repeats = np.asarray(conduct.repeats).astype(int)
+    reversals = repeats - np.asarray(conduct.repeat_gaps).astype(int)
+    # Someone who sees no difference reverses half of them, and is not careless for that.
+    too_many = bdtrc(reversals - 1, repeats, 0.5) <= 1.001 * 0.5**LEAST_REPEATS
+    reasons = list(found.reasons)
+    for rater in np.flatnonzero(too_many).tolist():
+        text = f"Kept to the side, not the picture, in {reversals[rater]} of {repeats[rater]} repeated pairs."
+        reasons[rater] += (Reason("repeats", text),)
+    return Screening(found.flagged | too_many, found.behavioural | too_many, reasons)
 
 
 def _conduct(study: Study, answers: Answers) -> Conduct:

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from beholder.analytics.models import FEW_VOTES, Scoring
 from beholder.annotations.models import Study
+from beholder.annotations.studies import require_scale
 from beholder.platform.jobs.queueing import enqueue
 from beholder.platform.models import Job, Kind
 
@@ -37,6 +38,7 @@ def queue_due_scoring() -> None:
 
 
 def stored_scores(study: Study, *, with_excluded: bool = False) -> QuerySet[Any]:
+    require_scale(study, "scores")
     if with_excluded and study.scores_with_excluded.exists():
         return study.scores_with_excluded.all()
     return study.scores.all()

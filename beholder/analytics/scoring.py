@@ -7,8 +7,9 @@ import numpy as np
 from django.utils import timezone
 from numpy.typing import NDArray
 
-from beholder.analytics.answers import read_answers
+from beholder.analytics.answers import Answers, read_answers
 from beholder.analytics.assessing import QUALITY, assess_raters, store_assessments
+from beholder.analytics.hypothesis.judging import store_verdict
 from beholder.analytics.models import Score, ScoreWithExcluded, Scoring
 from beholder.annotations.leases import active_visits
 from beholder.annotations.models import Standing, Study
@@ -39,6 +40,27 @@ def update_scores(run: Run, study_id: int) -> None:
             for model in (Score, ScoreWithExcluded):
                 model.objects.filter(study=study).delete()
     answers = read_answers(study)
+    fit, reliability, with_excluded = (None, None, None) if study.paired else _score(run, study, scoring, answers)
+    store_verdict(run, study, answers)
+    store_assessments(run, study, answers.rater_ids.tolist(), *assess_raters(study, answers, fit))
+
+    now = timezone.now()
+    with run.checkpoint():
+        if not answers.having(Standing.EXCLUDED).any():
+            ScoreWithExcluded.objects.filter(study=study).delete()
+        Scoring.objects.filter(study=study).update(
+            revision=study.revision if settled else None,
+            method_version=METHOD_VERSION,
+            model_version=MODEL_VERSION,
+            reliability=reliability,
+            reliability_with_excluded=with_excluded,
+            scored_at=began,
+            not_before=now + min(REST * (now - began), timedelta(minutes=10)),
+        )
+
+
+def _score(run: Run, study: Study, scoring: Scoring, answers: Answers) -> tuple[RaterFit, float | None, float | None]:
+    """Store the images' scores. Returns the rater model, and the reliability without and with excluded votes."""
     images, counts = answers.image_ids.tolist(), answers.histograms(Standing.PLACED)
     stop_precise_images(study, dict(zip(images, counts.tolist(), strict=True)))
     fit = fit_crowd(answers.votes(Standing.PLACED))
@@ -49,21 +71,7 @@ def update_scores(run: Run, study_id: int) -> None:
         both = Standing.PLACED, Standing.EXCLUDED
         with_excluded = answers.histograms(*both)
         _store(run, ScoreWithExcluded, scoring, images, with_excluded, fit_crowd(answers.votes(*both)))
-    store_assessments(run, study, answers.rater_ids.tolist(), *assess_raters(study, answers, fit))
-
-    now = timezone.now()
-    with run.checkpoint():
-        if with_excluded is None:
-            ScoreWithExcluded.objects.filter(study=study).delete()
-        Scoring.objects.filter(study=study).update(
-            revision=study.revision if settled else None,
-            method_version=METHOD_VERSION,
-            model_version=MODEL_VERSION,
-            reliability=_reliability(counts),
-            reliability_with_excluded=None if with_excluded is None else _reliability(with_excluded),
-            scored_at=began,
-            not_before=now + min(REST * (now - began), timedelta(minutes=10)),
-        )
+    return fit, _reliability(counts), None if with_excluded is None else _reliability(with_excluded)
 
 
 def _store(

@@ -8,7 +8,7 @@ from beholder.annotations.models import Outcome, Rater, Standing, Study, Trial, 
 from beholder.annotations.places import lock_study, place_surplus
 from beholder.parallel import in_batches
 
-_VOTE = ("score", "response_ms", "shown_width", "shown_height", "pixel_ratio", "answered_at", "updated_at")
+_VOTE = ("side", "score", "response_ms", "shown_width", "shown_height", "pixel_ratio", "answered_at", "updated_at")
 
 
 def carry_votes(study: Study, pilot: Study) -> None:

@@ -12,6 +12,7 @@ from django.db.models import F
 from beholder.annotations.arrivals import start_visit
 from beholder.annotations.leases import end_leases
 from beholder.annotations.models import Design, Standing, Study, Visit
+from beholder.annotations.pairs import LEFT, RIGHT
 from beholder.annotations.places import lock_study
 from beholder.annotations.progress import histograms, real_visits
 from beholder.annotations.stopping import stop_precise_images
@@ -24,6 +25,7 @@ Manner = Literal["honest", "careless", "vanishing"]
 
 # Made-up centres of each kind's beauty, as shares of the scale. They ignore what an image looks like.
 CENTRES = {Kind.BEAUTIFIED.value: 0.72, Kind.UGLIFIED.value: 0.2, Kind.AUTO_UGLIFIED.value: 0.25}
+ORDINARY = 0.62
 CLASS_SIZE = 25
 READING = timedelta(seconds=45)
 
@@ -55,7 +57,8 @@ def simulated_visits(study: Study, mix: Mix, *, seed: int) -> Iterator[int]:
     random = Random(seed)
     images = Image.objects.filter(pk__in=study.quotas.values("image")) | study.training_images.all()
     beauty = {
-        pk: random.gauss(CENTRES.get(kind, 0.62), 0.16) for pk, kind in images.order_by("pk").values_list("pk", "kind")
+        pk: random.gauss(CENTRES.get(kind, ORDINARY), 0.16)
+        for pk, kind in images.order_by("pk").values_list("pk", "kind")
     }
     beauty |= {int(image): 0.5 + 0.35 * end for image, end in study.training_ends.items()}
     visits = real_visits(study).count()
@@ -82,7 +85,10 @@ def _visit(study: Study, manner: Manner, beauty: dict[int, float], random: Rando
         if manner == "careless":
             return Vote(score=random.randint(1, study.points), response_ms=random.lognormvariate(5.9, 0.5))
         own = impressions.setdefault(trial.image_id, beauty.get(trial.image_id, 0.5) + bias + random.gauss(0, 0.2))
-        felt = round(1 + (study.points - 1) * (own + random.gauss(0, 0.09)))
+        now = own + random.gauss(0, 0.09)
+        felt = round(1 + (study.points - 1) * now)
+        if trial.side:
+            felt = trial.side if now > ORDINARY else LEFT + RIGHT - trial.side
         return Vote(
             score=trial.expected or min(max(felt, 1), study.points), response_ms=random.lognormvariate(7.8, 0.4)
         )

@@ -13,6 +13,7 @@ from beholder.annotations.carrying import carry_votes
 from beholder.annotations.leases import active_visits, end_leases
 from beholder.annotations.models import Design, Quota, Study, StudyState, TrainingBasis
 from beholder.annotations.models.studies import MAX_TRAINING
+from beholder.annotations.pairs import LEAST_REPEATS, follow_design
 from beholder.annotations.places import Locked, lock_study
 from beholder.annotations.training import measured_ends, propose_training
 from beholder.errors import Refused
@@ -31,15 +32,36 @@ def study_named(name: str) -> Study:
 
 
 def images_to_rate(study: Study) -> QuerySet[Image]:
-    """What a draft would rate if it opened now: its pool, less the scenes of its training images."""
+    """What a draft would rate if it opened now: its pool, less the scenes of its training images.
+
+    In the paired design these are the derived images, each of which is shown beside its source.
+    """
+    if study.paired:
+        return study.pool.included_images().filter(source__isnull=False)
     return study.pool.included_images().exclude(scene__in=study.training_images.values("scene"))
+
+
+def images_of(study: Study) -> QuerySet[Image]:
+    """What a study rates, or would if it opened now."""
+    return Image.objects.filter(pk__in=study.quotas.values("image")) if study.opened_at else images_to_rate(study)
+
+
+def require_scale(study: Study, wanted: str) -> None:
+    """Refuse something that only votes on a scale can give."""
+    if study.paired:
+        raise Refused(f"“{study}” has the paired design, whose choices give no {wanted}. See its verdict instead.")
 
 
 def check_workable(study: Study) -> int:
     """Refuse a draft whose settings cannot work. Returns its number of scenes to rate."""
     _check_rules(study)
     scenes = images_to_rate(study).values("scene").distinct().count()
-    needed = study.per_visit if study.design == Design.CROWD else 1
+    needed = 1 if study.design == Design.CLASS else study.per_visit
+    if study.paired and scenes < needed:
+        raise Refused(
+            f"Too few scenes: the pool “{study.pool}” has edited or revised images of {scenes}, and a visit needs "
+            f"{needed}, since a rater sees one pair of a scene. Add such images, or lower the images per visit."
+        )
     if scenes < needed:
         held_out = study.pool.included_images().values("scene").distinct().count() - scenes
         raise Refused(
@@ -66,7 +88,13 @@ def _check_rules(study: Study) -> None:
         raise Refused(f"Nobody can fail {study.checks_to_fail} attention checks when a visit has {study.checks}.")
     if "repeats" in study.exclude_on and study.repeats < 3:
         raise Refused("Excluding on repeated images needs at least 3 of them in a visit.")
+    if study.paired and study.points != 2:
+        raise Refused("The paired design has no scale. Leave the number of points as it was.")
+    if study.paired and "repeats" in study.exclude_on and study.repeats < LEAST_REPEATS:
+        raise Refused(f"Excluding on repeated pairs needs at least {LEAST_REPEATS} of them in a visit.")
     if pilot := study.carry_from:
+        if pilot.paired != study.paired:
+            raise Refused(f"Choices and ratings do not mix, so the votes of “{pilot}” cannot count here.")
         if (pilot.project_id, pilot.simulated) != (study.project_id, study.simulated) or not pilot.opened_at:
             raise Refused("Votes carry over only from an opened study of this project, and never from a simulated one.")
         if pilot.points != study.points:
@@ -78,7 +106,7 @@ def create_study(*, name: str, pool: Pool, training: int | None = None, **settin
     """Draft a study. `settings` are as for `change_draft`."""
     study = save_valid(Study(name=name, pool=pool, project=pool.project))
     if training is None:
-        training = 0 if settings.get("design") == Design.CLASS else DEFAULT_TRAINING
+        training = 0 if settings.get("design") in (Design.CLASS, Design.PAIRS) else DEFAULT_TRAINING
     return change_draft(study=study, training=training, **settings)
 
 
@@ -93,8 +121,12 @@ def change_draft(
 ) -> Study:
     """Set a draft's `fields`, and its `training_images` or else a proposal of `training` from `training_pool`."""
     _lock_draft(study)
+    was_paired = study.paired
     for field, value in fields.items():
         setattr(study, field, value)
+    follow_design(study, was_paired=was_paired)
+    if study.paired:
+        study.training_images.clear()
     if any(pool and pool.project_id != study.project_id for pool in (study.pool, training_pool)):
         raise Refused("That pool belongs to another project.")
     save_valid(study)
@@ -134,6 +166,8 @@ def copy_study(*, study: Study, name: str, **changes: Any) -> Study:
 @transaction.atomic
 def set_training(*, study: Study, images: Sequence[Image], basis: TrainingBasis = TrainingBasis.PICKED) -> None:
     _lock_draft(study)
+    if study.paired and images:
+        raise Refused("The paired design has no scale to learn, so it takes no training images.")
     if len(images) > MAX_TRAINING:
         raise Refused(f"The training stage takes at most {MAX_TRAINING} images.")
     if any(image.project_id != study.project_id for image in images):

@@ -8,7 +8,7 @@ from statistics import fmean, pstdev
 from django.db.models import Avg, Count, F
 
 from beholder.annotations.dealing import one_a_scene
-from beholder.annotations.models import Standing, Study, TrainingBasis, Trial
+from beholder.annotations.models import Design, Standing, Study, TrainingBasis, Trial
 from beholder.errors import Refused
 from beholder.platform.models import Image, Kind, Pool
 
@@ -61,7 +61,7 @@ def measured_ends(study: Study) -> dict[str, int]:
 
 def _mean_votes(project_id: int, *, simulated: bool, **only: object) -> dict[int, float]:
     """Each image's mean counted vote in the project's studies, from 0 to 1. Simulated votes inform no real study."""
-    studies = Study.objects.filter(project=project_id, simulated__in={False, simulated})
+    studies = Study.objects.filter(project=project_id, simulated__in={False, simulated}).exclude(design=Design.PAIRS)
     votes = Trial.objects.filter(
         study__in=studies, standing=Standing.PLACED, score__isnull=False, visit__carried=False, **only
     )

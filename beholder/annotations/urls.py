@@ -8,11 +8,13 @@ from beholder.annotations.api.crowd import Crowd
 from beholder.annotations.api.studies import Studies
 from beholder.annotations.views import campaigns, editor, planner, raters, rating, replays, studies, usage
 
+_STIMULUS = r"^visit/images/(?P<key>[0-9a-f]{24})/(?P<trial>[0-9]{1,18})"
 # Routes are tried in order, so the busiest come first.
 rater_api = [
     re_path(r"^visit/trials/(?P<trial>[0-9]{1,18})$", rating_api.CastVote.as_view(), name="vote"),
-    re_path(r"^visit/images/(?P<key>[0-9a-f]{24})/(?P<trial>[0-9]{1,18})$", rating_api.stimulus, name="stimulus"),
+    re_path(rf"{_STIMULUS}$", rating_api.stimulus, name="stimulus"),
     path("visit/next", rating_api.Next.as_view(), name="next"),
+    re_path(rf"{_STIMULUS}/second$", rating_api.stimulus, {"second": True}),
     path("studies/<slug:name>/visits", rating_api.StartVisit.as_view(), name="start-visit"),
 ]
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
-from random import shuffle
+from random import randint, shuffle
 from typing import Literal, NamedTuple
 
 from django.db import transaction
@@ -12,6 +12,7 @@ from beholder.annotations import dealing, sql
 from beholder.annotations.crowd.extras import Planned, extra_count, with_extras
 from beholder.annotations.leases import active_visits, expire_leases, lease_end, leased_trials, silent_visits
 from beholder.annotations.models import Design, Outcome, Standing, StudyState, Trial, Visit
+from beholder.annotations.pairs import LEFT, RIGHT
 from beholder.annotations.places import Locked, Terms, lock_study, place_trials, read_terms, take_places
 from beholder.annotations.tickets import Ticket, UnknownVisit
 from beholder.parallel import in_batches
@@ -33,6 +34,7 @@ class Dealt(NamedTuple):
     expected: int | None
     score: int | None
     seat: int | None
+    side: int | None
 
 
 _DEALT = ", ".join(Dealt._fields)
@@ -86,7 +88,8 @@ def read_sitting(ticket: Ticket) -> Sitting:
     # One statement, so that the visit and its trials are from one moment.
     found = sql.rows(
         "SELECT v.id, v.key, v.study_id, v.rater_id, v.preview, v.length, v.lease_until IS NOT NULL,"
-        " v.excluded_because <> '', v.outcome, v.code, t.id, t.image_id, t.standing, t.expected, t.score, t.seat"
+        " v.excluded_because <> '', v.outcome, v.code,"
+        " t.id, t.image_id, t.standing, t.expected, t.score, t.seat, t.side"
         " FROM annotations_visit v LEFT JOIN annotations_trial t ON t.visit_id = v.id"
         " WHERE v.id = %s AND v.key = %s ORDER BY t.id",
         ticket.visit_id,
@@ -183,16 +186,31 @@ def deal(study: Terms, visit: Sitting, images: list[tuple[int, Standing]], *, le
     trials: list[Planned] = [(image, Standing.TRAINING, None) for image in _training(study.id)] if with_training else []
     options = {"checks": study.checks, "repeats": study.repeats, "points": study.points}
     trials += with_extras(images, earlier=visit.images, length=length, key=visit.key, **options)
-    for batch in in_batches(trials, 150):
+    sides = _sides(visit, trials) if study.design == Design.PAIRS else [None] * len(trials)
+    rows = [
+        (study.id, visit.id, image, kind.value, asked, side)
+        for (image, kind, asked), side in zip(trials, sides, strict=True)
+    ]
+    for batch in in_batches(rows, 150):
         added = sql.rows(
-            "INSERT INTO annotations_trial (study_id, visit_id, image_id, standing, expected)"
-            f" VALUES {sql.marks(batch, '(%s, %s, %s, %s, %s)')} RETURNING {_DEALT}",
-            *(value for image, kind, expected in batch for value in (study.id, visit.id, image, kind.value, expected)),
+            "INSERT INTO annotations_trial (study_id, visit_id, image_id, standing, expected, side)"
+            f" VALUES {sql.marks(batch, '(%s, %s, %s, %s, %s, %s)')} RETURNING {_DEALT}",
+            *(value for row in batch for value in row),
         )
         visit.trials += sorted(Dealt(*row) for row in added)
     visit.length = length
     until = sql.moment(lease_end(study.lease_seconds)) if visit.may_hold_places(study) else None
     sql.execute("UPDATE annotations_visit SET length = %s, lease_until = %s WHERE id = %s", length, until, visit.id)
+
+
+def _sides(visit: Sitting, trials: list[Planned]) -> list[int | None]:
+    """At random, and never from the visit's key, which the rater knows. A repeat swaps its first showing's sides."""
+    shown: dict[int | None, int] = {trial.image_id: trial.side for trial in visit.trials if trial.side}
+    sides: list[int | None] = []
+    for image, _, _ in trials:
+        shown[image] = LEFT + RIGHT - shown[image] if image in shown else randint(LEFT, RIGHT)
+        sides.append(shown[image] if image else None)
+    return sides
 
 
 def _turn_away(study: Locked, visit: Sitting) -> Literal["wait", "full"] | None:

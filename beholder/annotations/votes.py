@@ -17,7 +17,9 @@ Measured = Annotated[float | None, Field(ge=0, lt=2**31 - 1)]
 
 
 class Vote(BaseModel, strict=True):
-    score: int = Field(description="From 1 to the number of points on the study's scale.")
+    score: int = Field(
+        description="From 1 to the number of points on the study's scale. In a pair, 1 is left and 2 right."
+    )
     seq: int | None = Field(
         default=None,
         ge=0,

@@ -20,6 +20,7 @@ Setting = typer.Option("--set", metavar="NAME=VALUE", help="Any other setting, b
 class Design(StrEnum):
     CROWD = "crowd"
     CLASS = "class"
+    PAIRS = "pairs"
 
 
 def find_study(name: str) -> "Study":
@@ -37,10 +38,15 @@ def create(
     pool: Annotated[str, typer.Option(help="The pool to rate.")],
     votes: Annotated[int, typer.Option(help="Votes to collect on each image.")] = 100,
     training: Annotated[
-        int | None, typer.Option(help="Training images; 0 skips the stage. By default 10, or 0 for a class.")
+        int | None, typer.Option(help="Training images; 0 skips the stage. By default 10 for a crowd.")
     ] = None,
     per_visit: Annotated[int, typer.Option(help="Images that a rater is asked to rate.")] = 14,
-    design: Annotated[Design, typer.Option(help="In a class, everyone rates every scene once.")] = Design.CROWD,
+    design: Annotated[
+        Design,
+        typer.Option(
+            help="In a class, everyone rates every scene once. In pairs, raters choose between a derived image and its source."
+        ),
+    ] = Design.CROWD,
     lease_seconds: Annotated[int, typer.Option(help="Idle time before a rater's places go to others.")] = 600,
     scale: Annotated[int, typer.Option(help="Points on the scale.")] = 5,
     training_pool: Annotated[str | None, typer.Option(help="Propose training images from this pool.")] = None,
@@ -84,7 +90,20 @@ def create(
     typer.echo(f"Drafted {study}, with {images_to_rate(study).count():,} images to rate.")
     if chosen := [image.name for image in study.training_images.order_by("pk")]:
         typer.echo(f"Training images ({study.get_training_basis_display().lower()}): {', '.join(chosen)}")
+    if study.paired:
+        print_sensitivity(study)
     typer.echo(f"Open it with: beholder study open {study}")
+
+
+def print_sensitivity(study: "Study") -> None:
+    from beholder.annotations.pairs import sensitivities
+    from beholder.annotations.studies import images_of
+
+    for row in sensitivities(study, images_of(study)):
+        found = f"a preference of {row.smallest_share:.1%} or more" if row.smallest_share else "no likely preference"
+        typer.echo(
+            f"{row.condition}: {row.votes:,} votes on {row.scenes:,} scenes detect {found} with {row.power:.0%} power"
+        )
 
 
 def _read_settings(pairs: list[str]) -> dict[str, Any]:
@@ -122,8 +141,11 @@ def plan(
     fee_percent: Annotated[float, typer.Option(help="The service's share, on top of the pay.")] = 0,
     pilot: Annotated[str, typer.Option(help="A study that shows how much these raters disagree.")] = "",
 ) -> None:
-    """Show the votes, visits, time and cost that a precision needs."""
+    """Show the votes, visits, time and cost that a precision needs; for pairs, the smallest effect that is detected."""
     study = find_study(name)
+    if study.paired:
+        print_sensitivity(study)
+        return
     from beholder.annotations.crowd.budget import plan_for, read_assumptions
 
     given = {"precision": precision, "seconds_per_vote": seconds_per_vote, "fee_percent": fee_percent, "pilot": pilot}

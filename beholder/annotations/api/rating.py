@@ -19,8 +19,9 @@ from beholder.annotations import sql
 from beholder.annotations.arrivals import Arrival, NotAdmitting, start_visit
 from beholder.annotations.crowd.exits import exit_for
 from beholder.annotations.crowd.privacy import withdrawal_path
-from beholder.annotations.models import Outcome, Study, StudyState
+from beholder.annotations.models import Design, Outcome, Study, StudyState
 from beholder.annotations.models.crowd import visits_allowed
+from beholder.annotations.pairs import LEFT, RIGHT
 from beholder.annotations.places import Terms
 from beholder.annotations.tickets import Ticket, UnknownVisit
 from beholder.annotations.visits import Dealt, Sitting, Stage, next_stage
@@ -31,6 +32,8 @@ from beholder.platform.sending import send_jpeg
 from beholder.platform.storage import image_key
 
 Body = TypeVar("Body", bound=BaseModel)
+
+BLANK = "/static/beholder/rating/blank.svg"
 
 
 class VisitToken(BaseModel):
@@ -53,6 +56,9 @@ class NextOptions(BaseModel, strict=True):
 class TrialToRate(BaseModel):
     id: int
     image_url: str
+    second_image_url: str | None = Field(
+        default=None, description="In the paired design: the picture on the right, or below. Vote 2 to choose it."
+    )
     check: int | None = Field(default=None, description="Marks an attention check: tell the rater to give this answer.")
 
 
@@ -147,18 +153,20 @@ class Next(RaterView):
             step |= _ending(visit, study)
         elif stage != "wait":
             waiting = visit.unanswered(stage)
-            step["trials"] = [_shown(visit, trial) for trial in waiting]
+            step["trials"] = [_shown(visit, trial, study) for trial in waiting]
             step |= {"total": visit.total(stage, study), "answered": len(visit.of_stage(stage)) - len(waiting)}
             if options.history:
                 own = [trial for trial in visit.of_stage(stage) if trial.seat == ticket.seat]
-                step["history"] = [_shown(visit, trial) | {"score": trial.score} for trial in own]
+                step["history"] = [_shown(visit, trial, study) | {"score": trial.score} for trial in own]
         return _json(step)
 
 
-def _shown(visit: Sitting, trial: Dealt) -> dict[str, Any]:
-    if trial.expected:
-        return {"id": trial.id, "image_url": "/static/beholder/rating/blank.svg", "check": trial.expected}
-    return {"id": trial.id, "image_url": f"/api/v1/visit/images/{visit.key}/{trial.id}"}
+def _shown(visit: Sitting, trial: Dealt, study: Terms) -> dict[str, Any]:
+    url = BLANK if trial.expected else f"/api/v1/visit/images/{visit.key}/{trial.id}"
+    shown = {"id": trial.id, "image_url": url}
+    if study.design == Design.PAIRS:
+        shown["second_image_url"] = BLANK if trial.expected else f"{url}/second"
+    return shown | {"check": trial.expected} if trial.expected else shown
 
 
 def _ending(visit: Sitting, study: Terms) -> dict[str, Any]:
@@ -192,11 +200,14 @@ class CastVote(RaterView):
 
 @login_not_required
 @require_safe
-def stimulus(request: HttpRequest, key: str, trial: str) -> HttpResponse:
+def stimulus(request: HttpRequest, key: str, trial: str, second: bool = False) -> HttpResponse:
     """The link differs for every trial, so it tells nothing about the image."""
     found = sql.rows(
         "SELECT i.digest FROM annotations_trial t JOIN annotations_visit v ON v.id = t.visit_id"
-        " JOIN platform_image i ON i.id = t.image_id WHERE t.id = %s AND v.key = %s",
+        " JOIN platform_image dealt ON dealt.id = t.image_id JOIN platform_image i ON i.id = CASE"
+        " WHEN COALESCE(t.side, 1) = %s THEN dealt.id WHEN t.side IS NOT NULL THEN dealt.source_id END"
+        " WHERE t.id = %s AND v.key = %s",
+        RIGHT if second else LEFT,
         int(trial),
         key,
     )

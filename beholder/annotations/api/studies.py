@@ -28,7 +28,7 @@ class StudySerializer(serializers.ModelSerializer):
         required=False,
         min_value=0,
         max_value=MAX_TRAINING,
-        help_text="Propose this many training images. A new study gets 10, or none in the class design.",
+        help_text="Propose this many training images. A new study gets 10 in the crowd design, and otherwise none.",
     )
     training_pool = Reference(
         Pool, write_only=True, required=False, help_text="Propose from this pool, not the study's."
@@ -72,7 +72,7 @@ class VoteSerializer(serializers.ModelSerializer):
         model = Trial
         ref_name = "StoredVote"
         fields = [
-            *("id", "rater", "visit", "image", "score", "use", "simulated"),
+            *("id", "rater", "visit", "image", "score", "side", "use", "simulated"),
             *("response_ms", "shown_width", "shown_height", "pixel_ratio", "answered_at"),
         ]
 

@@ -33,12 +33,16 @@ def read_assumptions(given: Mapping[str, object]) -> Assumptions:
 
 def plan_for(study: Study, assumed: Assumptions) -> Plan:
     """Budgets at the study's recommended hourly pay, with a fixed quota and with stopping at the precision."""
+    if study.paired:
+        raise Refused("A paired study has no means to plan for. Its sensitivity says what it can detect.")
     if study.design != Design.CROWD:
         raise Refused("Only the crowd design has a number of votes to plan.")
     pilot = None
     if assumed.pilot:
         usable = study.project.studies.filter(points=study.points, simulated__in={False, study.simulated})
-        if not (earlier := usable.filter(name=assumed.pilot, opened_at__isnull=False).first()):
+        if not (
+            earlier := usable.filter(name=assumed.pilot, opened_at__isnull=False).exclude(design=Design.PAIRS).first()
+        ):
             raise Refused(f"This project has no real study “{assumed.pilot}” on the same scale.")
         pilot = list(histograms(earlier, Standing.PLACED).values())
     others = study.training_images.count() + extra_count(study.per_visit, checks=study.checks, repeats=study.repeats)

@@ -25,6 +25,12 @@ PHRASES = {
         "Choose from 1 ({low}) to {points} ({high}) with the buttons or the number keys. "
         "If you slip, go back and choose again."
     ),
+    "how_to_choose": (
+        "Tap or click the picture that you choose, or use the buttons or the keys 1 and 2. "
+        "If you slip, go back and choose again."
+    ),
+    "pair_count": "There are {count} pairs.",
+    "version": "Version {number}",
     "practice_first": "First come {count} practice pictures, to show you the range.",
     "picture_count": "There are {count} pictures.",
     "start": "Start",

@@ -42,6 +42,7 @@ class StudyState(models.TextChoices):
 class Design(models.TextChoices):
     CROWD = "crowd", "Crowd: each rater sees a few random images, until every image has its votes"
     CLASS = "class", "Class: everyone rates every scene once, with no quota"
+    PAIRS = "pairs", "Pairs: raters choose between a derived image and its source, until every pair has its votes"
 
 
 class Display(models.TextChoices):
@@ -81,7 +82,7 @@ class Study(Recruiting, Admission, Checks):
 
     design = models.CharField(max_length=10, choices=Design, default=Design.CROWD)
     votes_per_image = models.PositiveIntegerField(
-        default=100, validators=between(1, 10_000), help_text="Crowd design only."
+        default=100, validators=between(1, 10_000), help_text="Not in the class design."
     )
     precision = models.FloatField(
         "stop an image within ± points",
@@ -94,7 +95,7 @@ class Study(Recruiting, Admission, Checks):
         "but not before this many votes", default=20, validators=between(2, 10_000)
     )
     per_visit = models.PositiveIntegerField(
-        "images per visit", default=14, validators=between(1, 1000), help_text="Crowd design only."
+        "images per visit", default=14, validators=between(1, 1000), help_text="Not in the class design."
     )
     points = models.PositiveSmallIntegerField("points on the scale", default=5, validators=between(2, 10))
     low_label = models.CharField("label of the lowest", max_length=40, default="very ugly")
@@ -129,6 +130,10 @@ class Study(Recruiting, Admission, Checks):
 
     def get_absolute_url(self) -> str:
         return reverse("study", args=[self.name])
+
+    @property
+    def paired(self) -> bool:
+        return self.design == Design.PAIRS
 
     @property
     def rating_path(self) -> str:

@@ -105,6 +105,10 @@ class Trial(models.Model):
     image = models.ForeignKey(Image, models.PROTECT, null=True, related_name="+", db_index=False)
     standing = models.CharField(max_length=10, choices=Standing)
     expected = models.PositiveSmallIntegerField(null=True, help_text="What a check, which has no image, asks for.")
+    side = models.PositiveSmallIntegerField(
+        null=True,
+        help_text="In a pair, the vote that chooses the image: 1 is left and 2 right. Its source is opposite.",
+    )
     seat = models.PositiveIntegerField(null=True, help_text="Of the token that voted; no other may read or change it.")
     score = models.PositiveSmallIntegerField(null=True)
     seq = models.BigIntegerField(null=True, help_text="The highest `seq` that the rater has sent for this trial.")

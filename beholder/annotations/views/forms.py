@@ -55,7 +55,7 @@ class StudyForm(SectionedForm):
         required=False,
         min_value=0,
         max_value=MAX_TRAINING,
-        help_text="Empty means 10 for a crowd and none for a class. You can pick them after saving.",
+        help_text="Empty means 10 for a crowd, and otherwise none. You can pick them after saving.",
     )
 
     class Meta:

@@ -4,6 +4,8 @@ from django.http import HttpRequest, HttpResponse
 
 from beholder.annotations.crowd.budget import Assumptions, fair_reward, plan_for, read_assumptions
 from beholder.annotations.models import Study
+from beholder.annotations.pairs import sensitivities
+from beholder.annotations.studies import images_of
 from beholder.annotations.views.studies import study_page
 from beholder.errors import Refused
 from beholder.platform import access
@@ -19,6 +21,9 @@ LABELS = {
 
 def planner(request: HttpRequest, name: str) -> HttpResponse:
     study = access.fetch(request, Study, name=name)
+    if study.paired:
+        found = sensitivities(study, images_of(study))
+        return study_page(request, "annotations/planner.html", study, sensitivities=found)
     asked = Assumptions(precision=study.precision or 0.3).model_dump() | request.GET.dict()
     try:
         plan = plan_for(study, read_assumptions(asked))

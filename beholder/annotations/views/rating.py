@@ -57,7 +57,7 @@ def _rating_page(request: HttpRequest, study: Study, preview_token: str = "") ->
     keys = {"outside_id": study.id_key.lower(), "submission_id": study.submission_key.lower()}
     person = {field: query[key] for field, key in keys.items() if key and OUTSIDE_ID.fullmatch(query.get(key, ""))}
     plates = range(0 if study.colour_check == ColourCheck.OFF else PLATES)
-    how_to_answer = words["how_to_answer"]
+    how_to_answer = words["how_to_choose" if study.paired else "how_to_answer"]
     for blank, text in (("{points}", str(study.points)), ("{low}", study.low_label), ("{high}", study.high_label)):
         how_to_answer = how_to_answer.replace(blank, text)
     context = {
@@ -67,6 +67,7 @@ def _rating_page(request: HttpRequest, study: Study, preview_token: str = "") ->
         "setup": {
             "study": study.name,
             "observer": observer_cookie(study.project_id) in request.COOKIES,
+            "paired": study.paired,
             "display": study.display,
             "previewToken": preview_token,
             "person": person,

@@ -11,6 +11,7 @@ from beholder.annotations.crowd.exits import entry_link
 from beholder.annotations.crowd.pace import study_pace
 from beholder.annotations.models import Design, Study, StudyState
 from beholder.annotations.models.studies import MAX_TRAINING
+from beholder.annotations.pairs import sensitivities
 from beholder.annotations.progress import study_progress
 from beholder.annotations.views.forms import RecruitingForm, StudyForm, WordingForm
 from beholder.errors import Refused
@@ -54,9 +55,12 @@ def study(request: HttpRequest, name: str) -> HttpResponse:
     if study.state == StudyState.DRAFT:
         images = studies.images_to_rate(study).count()
         context["images"] = images
-        if study.design == Design.CROWD:
+        if study.design != Design.CLASS:
             context["votes"] = votes = images * study.votes_per_image
             context["visits"] = max(ceil(votes / study.per_visit), study.votes_per_image)
+        if study.paired:
+            context["sensitivities"] = sensitivities(study, studies.images_to_rate(study))
+        context["pool_job"] = Job.objects.about(study.pool).unfinished().first()
         try:
             context["scenes"] = studies.check_workable(study)
         except Refused as refusal:
