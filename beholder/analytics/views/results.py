@@ -23,6 +23,8 @@ ORDERS = {
 
 def results(request: HttpRequest, name: str) -> HttpResponse:
     study = access.fetch(request, Study, name=name)
+    if study.paired:
+        return redirect("study-verdict", name)
     leading = leading_measure(study)
     measure = asked if (asked := request.GET.get("measure", "")) in MEASURES else leading
     with_excluded = request.GET.get("votes") == "all"

@@ -107,7 +107,7 @@ class Trial(models.Model):
     expected = models.PositiveSmallIntegerField(null=True, help_text="What a check, which has no image, asks for.")
     side = models.PositiveSmallIntegerField(
         null=True,
-        help_text="In a pair, the vote that chooses the image: 1 is left and 2 right. Its source is opposite.",
+        help_text="In a pair, where the image is: 1 is left and 2 right. Its source is opposite.",
     )
     seat = models.PositiveIntegerField(null=True, help_text="Of the token that voted; no other may read or change it.")
     score = models.PositiveSmallIntegerField(null=True)

@@ -42,8 +42,9 @@ async function runStage(step) {
   // Which introductions were read is remembered, so that a reload comes back to the trial itself.
   const introduced = memory.get("introduced") ?? [];
   const count = { count: stage.total };
+  const counted = setup.paired ? "pair_count" : "picture_count";
   if (!stage.answered && !introduced.length) {
-    byId("what-comes").textContent = say(stage.name === "training" ? "practice_first" : "picture_count", count);
+    byId("what-comes").textContent = say(stage.name === "training" ? "practice_first" : counted, count);
     await choice("introduction");
   } else if (!stage.answered && !introduced.includes(stage.name)) {
     await message("practice_over_title", say("practice_over_text", count), { buttons: ["continue"] });
