@@ -111,7 +111,7 @@ def checked_text(text: str, model: Any, field: str, name: str) -> str:
     text, longest = " ".join(text.split()), model._meta.get_field(field).max_length
     if len(text) > longest:
         raise Refused(f"The {name} may have at most {longest:,} characters.")
-    if any(character == "\0" or "\ud800" <= character <= "\udfff" for character in text):
+    if any(character < " " or "\ud800" <= character <= "\udfff" for character in text):
         raise Refused(f"The {name} holds a character that is not text.")
     return text
 
@@ -127,7 +127,7 @@ def _holders(change: Change, field: str) -> tuple[QuerySet[Any], str]:
 
 
 def _list(change: Change, field: str, rows: QuerySet[Any], image: F, before: F, after: F | Value) -> int:
-    columns = {"c1": Value(change.pk), "c2": Value(field), "c3": image}
+    columns: dict[str, Any] = {"c1": Value(change.pk), "c2": Value(field), "c3": image}
     texts = {"c4": Cast(before, TextField()), "c5": Cast(after, TextField())}
     select, parameters = rows.order_by().annotate(**columns, **texts).values(*columns, *texts).query.sql_with_params()
     with connection.cursor() as cursor:

@@ -14,7 +14,7 @@ from beholder.errors import Refused
 from beholder.platform.changes import set_credit, set_exclusions
 from beholder.platform.images import add_derived, load_master, store_pixels
 from beholder.platform.models import Image, Kind
-from tests.curation.pictures import planted_pool
+from tests.curation.pictures import add, planted_pool
 from tests.factories import Person, make_member, make_pool, make_study, noise, run_jobs
 
 pytestmark = pytest.mark.django_db
@@ -146,3 +146,27 @@ def test_a_crop_is_lossless_joins_the_scene_and_can_be_undone_and_made_again():
     checks.queue_crops(pool=pool, entries=pool.entries.all())
     run_jobs()
     assert column(pool, "excluded_because") == ["", "framed; replaced by its crop", "", "", ""]
+
+
+def test_a_framed_copy_ranks_by_its_picture_and_stays_a_duplicate_once_cropped():
+    pool = planted_pool()
+    framed = originals(pool)[1]
+    bare = add(pool, "bare.jpg", load_master(framed)[20:-20, 20:-20])
+    checks.queue_inspection(pool=pool)
+    run_jobs()
+    assert merging.open_sets(pool)[0] == [bare.pk, framed.pk]
+
+    checks.queue_crops(pool=pool, entries=pool.entries.all())
+    run_jobs()
+
+    assert merging.open_sets(pool)[0] == [bare.pk, framed.derived.get().pk]
+    with pytest.raises(Refused, match="cannot be the one to keep"):
+        merging.exclude_copies(pool=pool, sets=[[framed.pk, bare.pk]])
+
+
+def test_edits_of_an_excluded_image_can_be_found():
+    pool = make_pool(2, kinds=["uglified"])
+    source = originals(pool)[0]
+    set_exclusions(pool=pool, entries=source.entries.all(), reason="people")
+
+    assert select(pool, {"flag": "source-excluded"}).entries.get().image == source.derived.get()

@@ -48,6 +48,8 @@ def _replace(run: Run, pool: Pool, framed: Image, stored: StoredPixels) -> None:
     )
     entry, _ = PoolEntry.objects.get_or_create(pool=pool, image=crop, defaults={EXCLUSION: WITHDRAWN})
     pool.entries.filter(pk=entry.pk).update(excluded_because="")
+    if copy := pool.duplicates.filter(image=framed).first():
+        pool.duplicates.get_or_create(image=crop, defaults={"group": copy.group})
     # The whole job is one line of the log, unless someone undoes that line while it runs.
     change = Change.objects.filter(pk=run.job.result.get("change", 0), undone_by=None).first()
     change = change or begin_change(pool, Action.CROP, "", run.job.created_by)

@@ -1,16 +1,18 @@
-"""A selection in order, a page at a time. Only ids are sorted and skipped; whole rows are read for the page alone."""
+"""A selection in order, a page at a time. Only ids are sorted; whole rows are read for the page alone."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from itertools import chain
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+import numpy as np
+from django.db import connection
+from django.db.models import OuterRef, QuerySet, Subquery
+from numpy.typing import NDArray
 
 from beholder.analytics.curation.checks import settings_of
 from beholder.analytics.curation.models import Border, Screening
 from beholder.analytics.curation.selection import Selection
-from beholder.parallel import in_batches
 from beholder.platform.models import Image
 
 
@@ -28,47 +30,17 @@ class Tile:
 class Grid:
     """What Django's paginator needs: a length and slices. Images that lack the value to sort by come last."""
 
-    def __init__(self, selection: Selection, count: int | None = None) -> None:
-        self.selection, self.sort = selection, selection.filters.get("sort", "added")
-        self._count = selection.entries.count() if count is None else count
+    def __init__(self, selection: Selection) -> None:
+        self.selection, self._ids = selection, _ordered_ids(selection)
 
     def __len__(self) -> int:
-        return self._count
+        return len(self._ids)
 
     def __getitem__(self, wanted: slice) -> list[Tile]:
-        start, stop, _ = wanted.indices(len(self))
-        first, rest = self._parts
-        if rest is None:
-            return self.tiles(_slice(first, start, stop, len(self)))
-        # In the first half, a full page of sorted images spares counting them.
-        if start < len(self) / 2 and len(ids := list(first[start:stop])) == stop - start:
-            return self.tiles(ids)
-        valued = first.count()
-        return self.tiles(
-            _slice(first, start, stop, valued) + _slice(rest, start - valued, stop - valued, len(self) - valued)
-        )
+        return self.tiles(self._ids[wanted].tolist())
 
     def __iter__(self) -> Iterator[Tile]:
-        ids = [image for part in self._parts if part is not None for image in part]
-        return (tile for some in in_batches(ids, 900) for tile in self.tiles(some))
-
-    @cached_property
-    def _parts(self) -> tuple[QuerySet[Any, int], QuerySet[Any, int] | None]:
-        entries, by, sign = self.selection.entries, self.sort.lstrip("-"), "-" * self.sort.startswith("-")
-        if by == "added":
-            return entries.order_by(f"{sign}image_id").values_list("image", flat=True), None
-        if by == "name":
-            images = Image.objects.filter(project=self.selection.pool.project_id)
-            chosen = images.filter(Exists(entries.filter(image=OuterRef("pk"))))
-            return chosen.order_by("folded_name").values_list("pk", flat=True), None
-        # Walking the values' own index needs no sorting.
-        rows, field = self.selection.values(by)
-        valued = rows.filter(Exists(entries.filter(image=OuterRef("image"))), **self.selection.bounds(by, field))
-        valued = valued.order_by(f"{sign}{field}", f"{sign}image_id").values_list("image", flat=True)
-        if self.selection.bounds(by, field):
-            return valued, None
-        lacking = entries.filter(~Exists(rows.filter(image=OuterRef("image"))))
-        return valued, lacking.order_by("image_id").values_list("image", flat=True)
+        return (tile for start in range(0, len(self), 900) for tile in self[start : start + 900])
 
     def tiles(self, ids: list[int]) -> list[Tile]:
         selection = self.selection
@@ -95,9 +67,27 @@ class Grid:
         return dict(rows.filter(image__in=ids).values_list("image", field))
 
 
-def _slice(ids: QuerySet[Any, int], start: int, stop: int, count: int) -> list[int]:
-    """Skips rows from whichever end is nearer."""
-    start, stop = max(start, 0), min(stop, count)
-    if start >= stop:
-        return []
-    return list(ids[start:stop]) if start < count / 2 else list(ids.reverse()[count - stop : count - start])[::-1]
+def _ordered_ids(selection: Selection) -> NDArray[np.int64]:
+    """One pass in the order of storage, sorted here.
+
+    The database would make one pass to count and another to skip to the page, and walking an index of the values
+    instead jumps all over the tables that the filters read. Either takes twice as long.
+    """
+    sort, entries = selection.filters.get("sort", "added"), selection.entries
+    by, sign = sort.lstrip("-"), -1 if sort.startswith("-") else 1
+    if by in ("added", "name"):
+        ordered = entries.order_by("image_id" if by == "added" else "image__folded_name")
+        return np.asarray(_fetch(ordered.values_list("image"), "id")["id"][::sign], np.int64)
+    rows, field = selection.values(by)
+    value = Subquery(rows.filter(image=OuterRef("image")).values(field))
+    found = _fetch(entries.order_by("image_id").annotate(value=value).values_list("image", "value"), "id", "value")
+    return np.asarray(found["id"][np.argsort(sign * found["value"], kind="stable")], np.int64)
+
+
+def _fetch(rows: QuerySet[Any, Any], *names: str) -> NDArray[np.void]:
+    """Straight from the driver, since building a queryset's rows would cost as much as the query. Null is NaN."""
+    with connection.cursor() as cursor:
+        cursor.execute(*rows.query.sql_with_params())
+        types = [(name, np.int64 if name == "id" else np.float64) for name in names]
+        batches = iter(lambda: cursor.fetchmany(500), [])
+        return np.fromiter(chain.from_iterable(batches), np.dtype(types))

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from django.db import transaction
-from django.db.models import Count, F, QuerySet
+from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.db.models.functions import Coalesce
 
 from beholder.analytics.curation.models import Duplicate
 from beholder.annotations.models import Quota, Study
@@ -18,7 +19,7 @@ COPY = "duplicate"
 
 def open_duplicates(pool: Pool) -> QuerySet[Duplicate]:
     """The included members of the sets that still span several scenes."""
-    included = pool.duplicates.filter(image__entries__pool=pool, image__entries__excluded_because="")
+    included = pool.duplicates.filter(Exists(pool.entries.filter(image=OuterRef("image"), excluded_because="")))
     spanning = included.values("group").annotate(scenes=Count("image__scene", distinct=True)).filter(scenes__gt=1)
     return included.filter(group__in=spanning.values("group"))
 
@@ -26,7 +27,9 @@ def open_duplicates(pool: Pool) -> QuerySet[Duplicate]:
 def open_sets(pool: Pool) -> list[list[int]]:
     """The images of each such set, the largest first."""
     sets = defaultdict(list)
-    members = open_duplicates(pool).order_by("group", -F("image__width") * F("image__height"), "image")
+    # A frame does not count towards a picture's size.
+    width, height = (Coalesce(f"image__border__{side}", f"image__{side}") for side in ("width", "height"))
+    members = open_duplicates(pool).order_by("group", (width * height).desc(), "image")
     for group, image in members.values_list("group", "image"):
         sets[group].append(image)
     return list(sets.values())
@@ -75,9 +78,12 @@ def merge_scenes(*, pool: Pool, sets: Sequence[Sequence[int]], by: User | None =
 def exclude_copies(*, pool: Pool, sets: Sequence[Sequence[int]], by: User | None = None) -> Change | None:
     """Keep the first image of each set, and exclude the others."""
     change = begin_change(pool, Action.EXCLUDE, COPY, by)
-    for copies in in_batches({image for images in sets for image in images[1:] if image != images[0]}, 900):
-        included = pool.entries.filter(image__in=copies, excluded_because="").values_list("image", flat=True)
-        list_values(change, EXCLUSION, [(image, "", COPY) for image in included])
+    included = set(pool.included_images().values_list("pk", flat=True))
+    kept = {image for images in sets for image in images[:1]}
+    if gone := kept - included:
+        raise Refused(f"Image {min(gone)} is not included in this pool, so it cannot be the one to keep.")
+    copies = ({image for images in sets for image in images} & included) - kept
+    list_values(change, EXCLUSION, ((image, "", COPY) for image in copies))
     return apply_change(change)
 
 

@@ -40,7 +40,7 @@ def work(pool: Pool) -> dict[str, Any]:
     problems = Problem.objects.filter(job__in=jobs.filter(kind="import")).order_by("-pk")
     done = jobs.filter(state=JobState.DONE)
     checks = {kind: done.filter(kind=kind).last() for kind in ("inspect", "screen")}
-    imported = done.filter(kind="import", result__added__gt=0).last()
+    imported = done.filter(Q(kind="import", result__added__gt=0) | Q(result__cropped__gt=0)).last()
     # A check that has since succeeded makes its earlier failures old news.
     superseded = Q(*(Q(kind=kind, pk__lt=job.pk) for kind, job in checks.items() if job), _connector=Q.OR)
     return {

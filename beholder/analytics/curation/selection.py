@@ -26,6 +26,7 @@ FLAGS = {
     "border": "Has a border",
     "duplicate": "Has a near-duplicate",
     "size": "Outside the size range",
+    "source-excluded": "Edited from an excluded image",
 }
 ORDERS = {
     "added": "Oldest first",
@@ -125,6 +126,9 @@ class Selection:
     def _flagged(self, flag: str) -> Q:
         if flag == "size":
             return settings_of(self.pool).misfits()
+        if flag == "source-excluded":
+            excluded = self.pool.entries.exclude(excluded_because="").values("image")
+            return Q(image__source__in=excluded) & ~Q(image__kind=Kind.ORIGINAL)
         if flag == "border":
             return Q(image__in=Border.objects.values("image"))
         if flag == "duplicate":

@@ -15,7 +15,7 @@ def _ids(**options: Any) -> serializers.ListField:
 
 
 def _text(**options: Any) -> serializers.CharField:
-    return serializers.CharField(allow_blank=True, **{"required": False} | options)
+    return serializers.CharField(allow_blank=True, required=False, **options)
 
 
 class WindowSerializer(Body):

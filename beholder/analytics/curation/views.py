@@ -61,7 +61,7 @@ def pool(request: HttpRequest, pk: int) -> HttpResponse:
         selection = _selection(request, pool)
         selection.filters.setdefault("sort", "-screening" if work["checks"]["screen"] else "added")
         filtered = bool(selection.filters.keys() - {"sort", "study", "metric"})
-        page = page_of(request, Grid(selection, None if filtered else total))
+        page = page_of(request, Grid(selection))
     return _page(
         request,
         "platform/pool.html",
@@ -109,7 +109,7 @@ def action(request: HttpRequest, pk: int) -> HttpResponse:
         else:
             credit = {field: form[field] for field in Image.CREDIT if form.get(field, "").strip()}
             reason = form.get("reason", "")
-            _tell(request, act(pool=pool, entries=entries, action=name, reason=reason, credit=credit, by=by))  # type: ignore[arg-type]
+            _tell(request, act(pool=pool, entries=entries, action=name, reason=reason, credit=credit, by=by))
     return _back(request, pool.get_absolute_url())
 
 

@@ -23,7 +23,7 @@ def image(request: HttpRequest, pk: int) -> HttpResponse:
                     queue_crops(pool=entry.pool, entries=this, by=by)
                     return redirect(entry.pool)
                 case "credit":
-                    set_credit(pool=entry.pool, entries=this, credit=request.POST.dict(), by=by)  # type: ignore[arg-type]
+                    set_credit(pool=entry.pool, entries=this, credit=request.POST.dict(), by=by)
                 case _:
                     set_exclusion(entry=entry, reason=request.POST.get("reason", ""), by=by)
         return redirect(image)
