@@ -26,6 +26,7 @@ METRICS = ("focus", "gcf", "colourfulness", "lightness")
 QUERIES = (
     *("", "sort=added", "sort=name", "sort=-score", "metric=focus&sort=metric", "kind=uglified", "state=included"),
     *("reason=people", "licence=unknown", "name=77", "flag=suggested", "flag=border", "flag=duplicate", "flag=size"),
+    "flag=source-excluded",
     *("score_min=2&score_max=4.5&sort=score", "metric=gcf&metric_min=0.1", "kind=original&state=included&sort=-score"),
     "kind=original&state=included&licence=publishable&score_min=1.5&metric=gcf&metric_min=0.1&sort=-metric",
 )
