@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from beholder.annotations.models import Standing, Study
 from beholder.annotations.progress import vote_batches
+from beholder.errors import Refused
 from beholder.scoring.votes import VoteArrays, vote_arrays
 
 Mask = NDArray[np.bool_]
@@ -42,9 +43,17 @@ class Answers:
     rater: NDArray[np.intp]
     """A position in `rater_ids`."""
     columns: dict[str, NDArray[Any]]
+    paired: bool = False
 
     def __getitem__(self, column: str) -> NDArray[Any]:
+        if column == "score" and self.paired:
+            raise Refused("A study with the paired design has choices, not scores. See its verdict instead.")
         return self.columns[column]
+
+    @property
+    def pressed(self) -> NDArray[np.int8]:
+        """The answer as it was given: a score, or in the paired design a side."""
+        return self.columns["score"]
 
     def having(self, *standings: Standing) -> Mask:
         return np.isin(self["standing"], [_CODES[standing] for standing in standings])
@@ -57,7 +66,7 @@ class Answers:
         return vote_arrays(
             self.rater[rows],
             self.image_rows(rows),
-            self["score"][rows],
+            self.pressed[rows],
             points=self.points,
             response_ms=self["response_ms"][rows],
             position=np.flatnonzero(rows),
@@ -67,7 +76,7 @@ class Answers:
 
     def histograms(self, *standings: Standing) -> NDArray[np.int64]:
         rows = self.having(*standings)
-        cells = self.image_rows(rows) * self.points + self["score"][rows] - 1
+        cells = self.image_rows(rows) * self.points + self.pressed[rows] - 1
         return np.bincount(cells, minlength=len(self.image_ids) * self.points).reshape(-1, self.points)
 
     def per_rater(self, rows: Mask, weights: NDArray[Any] | None = None) -> NDArray[np.float64]:
@@ -85,4 +94,4 @@ def read_answers(study: Study, on_batch: Callable[[int], None] = lambda votes: N
     columns = {name: np.concatenate(parts.pop(name)) for name in _COLUMNS}
     rater_ids, rater = np.unique(columns.pop("visit__rater"), return_inverse=True)
     image_ids = np.array(study.quotas.order_by("image").values_list("image", flat=True))
-    return Answers(study.points, image_ids, rater_ids, rater, columns)
+    return Answers(study.points, image_ids, rater_ids, rater, columns, study.paired)

@@ -49,7 +49,7 @@ def _screen_choices(votes: VoteArrays, conduct: Conduct, rules: Rules) -> Screen
 
 
 def _conduct(study: Study, answers: Answers) -> Conduct:
-    score, image, training = answers["score"], answers["image"], answers.having(Standing.TRAINING)
+    score, image, training = answers.pressed, answers["image"], answers.having(Standing.TRAINING)
     ends = np.zeros(len(score), np.int8)
     for extreme, end in study.training_ends.items():
         ends[training & (image == int(extreme))] = end

@@ -43,9 +43,7 @@ def create(
     per_visit: Annotated[int, typer.Option(help="Images that a rater is asked to rate.")] = 14,
     design: Annotated[
         Design,
-        typer.Option(
-            help="In a class, everyone rates every scene once. In pairs, raters choose between a derived image and its source."
-        ),
+        typer.Option(help="A class rates every scene once. Pairs set derived images against their sources."),
     ] = Design.CROWD,
     lease_seconds: Annotated[int, typer.Option(help="Idle time before a rater's places go to others.")] = 600,
     scale: Annotated[int, typer.Option(help="Points on the scale.")] = 5,

@@ -28,9 +28,9 @@ def write_pair_tables(study: Study, answers: Answers, names: dict[int, str], sav
     pairs = {pk: (scene, made.name, made.control_of) for pk, scene, made in conditions_of(images)}
 
     def rows(chosen: Mask, *, with_reason: bool) -> Iterator[list[object]]:
-        fields = "image", "side", "score", "standing", *_HEADER[-5:]
-        cells = zip(answers.rater_ids[answers.rater[chosen]], *(answers[f][chosen] for f in fields), strict=True)
-        for rater, image, side, score, standing, *measured, pixel_ratio, visit in cells:
+        stored = (answers[name] for name in ("image", "side", "standing", *_HEADER[-5:]))
+        columns = (column[chosen].tolist() for column in (answers.rater_ids[answers.rater], answers.pressed, *stored))
+        for rater, score, image, side, standing, *measured, pixel_ratio, visit in zip(*columns, strict=True):
             # An attention check has no image.
             scene, condition, control_of = pairs.get(image, (None, None, None))
             yield [

@@ -35,7 +35,7 @@ def judge(study: Study, answers: Answers, *standings: Standing) -> list[Row]:
     scene = np.array([scene for _, scene, _ in facts])
     condition = np.array([conditions.index(made[pk]) if pk in made else -1 for pk, _, _ in facts])
     chosen = answers.having(*standings)
-    rater, image, score = answers.rater[chosen], answers.image_rows(chosen), answers["score"][chosen]
+    rater, image, score = answers.rater[chosen], answers.image_rows(chosen), answers.pressed[chosen]
     if study.paired:
         choices = Choices(rater, scene[image], score == answers["side"][chosen])
         names = [one.name for one in conditions]
