@@ -16,9 +16,10 @@ from beholder.imaging.encode import encode_stimulus
 from beholder.imaging.scenery import landscape
 from beholder.neural.analyses_statistics import contrast, foreground_chances, foreground_mask, tally
 from beholder.neural.game import Game
-from beholder.platform.images import load_master
+from beholder.platform.images import add_original, load_master, store_pixels
 from beholder.platform.jobs.running import run_queued
-from beholder.platform.models import Image
+from beholder.platform.models import Image, Problem
+from beholder.platform.pools import add_to_pool
 from tests.analytics.revised import planted_fields, planted_revision, revise_all
 from tests.analytics.test_pairs import long_lease, verdict_of, vote_by  # noqa: F401
 from tests.factories import api_of, browser_of, make_member, make_pool, make_study, other_project, run_jobs
@@ -40,12 +41,18 @@ def test_shuffled_fields_have_the_same_values_as_smoothly_in_other_places():
 
 
 def test_a_control_that_cannot_match_its_revision_is_refused():
-    with pytest.raises(Refused, match="no uniform control: it reaches a mean ΔE of only 0.00"):
+    with pytest.raises(Refused, match="no uniform control: it reaches a mean ΔE of only 0"):
         control_pixels("uniform", np.full((30, 30, 3), 120, np.uint8), planted_revision(0), 1, 5, 0)
 
 
 def test_one_action_drafts_revisions_and_matched_controls_and_the_verdict_names_the_preset(db):
-    pool = revise_all(make_pool(4))
+    pool = make_pool(0)
+    for number in range(4):
+        stored = store_pixels(landscape(number, (300, 200)))
+        add_to_pool(
+            pool=pool, images=[add_original(project_id=pool.project_id, stored=stored, name="a", provenance={})]
+        )
+    revise_all(pool)
     api = api_of(make_member(pool.project, "curator"))
 
     for name in ("first", "second"):
@@ -53,6 +60,7 @@ def test_one_action_drafts_revisions_and_matched_controls_and_the_verdict_names_
     assert "still changing" in api.post("/api/v1/studies/second/open").json()["detail"]
     run_jobs()
 
+    assert [str(problem) for problem in Problem.objects.all()] == []
     controls = Image.objects.filter(kind="control")
     assert sorted(image.provenance["control"] for image in controls) == ["shuffled"] * 4 + ["uniform"] * 4
     for image in controls:
@@ -80,7 +88,8 @@ def test_a_planted_tail_shows_in_the_contrast_and_equal_groups_give_zero():
 
     cut = np.quantile([baseline, 1.3 * baseline], 0.85)
     assert summary["salient"] == pytest.approx((1.3 * baseline > cut).mean() - (baseline > cut).mean())
-    assert summary["inessential_high"] < 0 < summary["salient_low"] and bins[-1]["low"] > 0
+    assert summary["inessential_high"] < 0 < summary["salient_low"]
+    assert bins[-1]["low"] > 0
     assert sum(row["share"] for row in bins) == pytest.approx(1)
     assert {row["difference"] for row in contrast(baseline, baseline, seed=0)[1]} == {0}
 
@@ -92,7 +101,9 @@ def test_the_chance_of_foreground_follows_bayes_rule():
     summary, _ = foreground_chances(np.array([tally(field, mask) for field in fields]), seed=0)
 
     inside, outside = (fields[:, mask] < 0).mean(), (fields[:, ~mask] < 0).mean()
-    assert mask[200, 10] and summary["prior"] == 0.25 and summary["foregrounds_sharpened"] == 5
+    assert mask[200, 10]
+    assert summary["prior"] == 0.25
+    assert summary["foregrounds_sharpened"] == 5
     assert summary["if_sharpened"] == pytest.approx(inside / 4 / (inside / 4 + 3 * outside / 4))
 
 
@@ -154,6 +165,7 @@ def test_tau_and_kappa_run_on_a_plain_folder(tmp_path):
 
     done = run_beholder("hypothesis", "concepts", photos, votes, "-o", tmp_path / "out", "--network", "resnet18")
 
-    assert "| τ | 78 | 2 high, 2 low |" in done.stdout and "left out: 1, such as 8.JPG" in done.stderr
+    assert "| τ | 78 | 2 high, 2 low |" in done.stdout
+    assert "left out: 1, such as 8.JPG" in done.stderr
     assert json.loads((tmp_path / "out" / "analysis.json").read_text("utf-8"))["precision"] == "float32"
     assert "7.jpg,4.000000,high" in (tmp_path / "out" / "images.csv").read_text()

@@ -68,7 +68,8 @@ def test_a_rater_gets_each_image_beside_its_source_on_a_random_side_and_is_told_
             assert [vote.status_code for vote in votes] == [400, 204]
 
     sides = dict(study.trials.filter(standing="placed").values_list("image", "side"))
-    assert set(sides.values()) == {1, 2} and counted(study) == [1] * 24
+    assert set(sides.values()) == {1, 2}
+    assert counted(study) == [1] * 24
     assert [trial.side + sides[trial.image_id] for trial in study.trials.filter(standing="repeat")] == [3, 3, 3]
 
 
@@ -93,7 +94,8 @@ def test_the_verdict_follows_the_votes_and_compare_gives_the_same_from_the_expor
     assert [(row["condition"], row["votes"]) for row in rows] == [("beautified", 30), ("uglified", 30)]
     assert [row["share"] for row in rows] == pytest.approx([1 - against / 30, (6 - against) / 30])
     assert sum(row["votes"] for row in verdict_of(study, with_excluded=True)) == 66
-    assert not study.scores.exists() and not _mean_votes(study.project_id, simulated=False)
+    assert not study.scores.exists()
+    assert not _mean_votes(study.project_id, simulated=False)
     names = dict(Image.objects.values_list("pk", "name"))
     write_pair_tables(study, read_answers(study), names, lambda name, *table: save_csv(tmp_path / name, *table))
     printed = csv.DictReader(io.StringIO(run_beholder("compare", tmp_path / "choices.csv").stdout))
@@ -118,7 +120,8 @@ def test_screening_flags_a_held_side_and_haste_but_not_unusual_taste():
 
     reasons = [set(person.visit.rater.reason_texts) for person in people]
     # Random sides now and then put nearly every chosen picture on one side.
-    assert [found - {"one_key"} for found in reasons] == [{"repeats"}, {"fast"}, set()] and "one_key" in reasons[0]
+    assert [found - {"one_key"} for found in reasons] == [{"repeats"}, {"fast"}, set()]
+    assert "one_key" in reasons[0]
     assert [bool(person.visit.excluded_because) for person in people] == [True, False, False]
 
 
@@ -164,7 +167,8 @@ def test_a_rehearsal_fills_a_paired_study():
 
     copy = Study.objects.get(simulated=True)
     beautified, uglified = verdict_of(copy)
-    assert counted(copy) == [8] * 10 and beautified["share"] > uglified["share"]
+    assert counted(copy) == [8] * 10
+    assert beautified["share"] > uglified["share"]
 
 
 def test_viewers_read_and_outsiders_and_strangers_get_nothing():

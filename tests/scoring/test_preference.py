@@ -46,7 +46,8 @@ def test_a_clean_sweep_still_has_an_interval_and_two_scenes_have_none():
     choices = Choices(np.arange(50) // 5, np.arange(50) % 5, np.ones(50, bool))
 
     swept = choices.share(np.ones(50, bool))
-    assert (swept.value, swept.high) == pytest.approx((1, 1)) and 0.3 < swept.low < 0.9
+    assert (swept.value, swept.high) == pytest.approx((1, 1))
+    assert 0.3 < swept.low < 0.9
     assert np.isnan(choices.share(choices.scene < 2).low)
 
 

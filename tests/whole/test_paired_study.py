@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from tests.browser import PHONE, fits_the_window, follow, press, sign_in
 from tests.factories import photos
 
+WIDE = {"viewport": {"width": 1440, "height": 720}}
 PLANT = """
 from beholder.config.installation import open_installation
 open_installation()
@@ -31,26 +32,25 @@ def test_a_paired_study_goes_from_draft_to_verdict_on_a_desktop_and_a_phone(inst
         researcher = new_page(**PHONE)
         sign_in(researcher, installation.url)
         researcher.goto(f"{installation.url}/pools/1/hypothesis/")
-        researcher.screenshot(path="/tmp/scratch-hypothesis/s0.png", full_page=True)
         researcher.get_by_label("Name of the study").fill("taste")
         researcher.get_by_label("Votes on each pair").fill("1")
         press(researcher, "Draft the study")
         expect(researcher.get_by_text("Ready to open, with 9 pairs of 3 scenes.")).to_be_visible()
         expect(researcher.get_by_role("heading", name="The smallest effect that it can detect")).to_be_visible()
         assert fits_the_window(researcher)
-        researcher.screenshot(path="/tmp/scratch-hypothesis/s1.png", full_page=True)
         press(researcher, "Open to raters")
 
-        for device in ({}, PHONE, {}):
+        for device in (WIDE, PHONE, WIDE):
             page = new_page(**device)
             page.goto(f"{installation.url}/rate/taste/")
             press(page, "I agree to take part")
             press(page, "Start")
             first, second = (picture.bounding_box() for picture in pair(page, "1 of 3"))
-            page.screenshot(path=f"/tmp/scratch-hypothesis/s{2 + bool(device)}.png")
             assert (first["width"], first["height"]) == (second["width"], second["height"])
-            along, across = ("y", "x") if device else ("x", "y")
-            assert first[along] < second[along] and first[across] == second[across] and fits_the_window(page)
+            along, across = ("y", "x") if device is PHONE else ("x", "y")
+            assert first[along] < second[along]
+            assert first[across] == second[across]
+            assert fits_the_window(page)
             pair(page, "1 of 3")[1].click()
             pair(page, "2 of 3")
             page.reload()
@@ -66,7 +66,6 @@ def test_a_paired_study_goes_from_draft_to_verdict_on_a_desktop_and_a_phone(inst
         expect(researcher.get_by_text("3 votes, 3 scenes")).to_have_count(3)
         expect(researcher.get_by_text("tests Beholder's variant, not the paper's method")).to_be_visible()
         assert fits_the_window(researcher)
-        researcher.screenshot(path="/tmp/scratch-hypothesis/s4.png", full_page=True)
         with installation.api() as api:
             votes = api.get("studies/taste/votes").json()["results"]
 

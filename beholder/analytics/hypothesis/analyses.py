@@ -42,7 +42,7 @@ def queue_concepts(*, study: Study, options: ConceptOptions, by: User | None = N
 
 
 def queue_foreground(
-    *, pool: Pool, boxes: UploadedFile, options: ForegroundOptions, by: User | None = None
+    *, pool: Pool, boxes: "UploadedFile[Any]", options: ForegroundOptions, by: User | None = None
 ) -> Analysis:
     """Small against large r, on the pool's images that the table names."""
     if (boxes.size or 0) > MAX_BOXES_BYTES:

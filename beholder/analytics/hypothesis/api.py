@@ -100,7 +100,7 @@ class ForegroundOptionsSerializer(serializers.Serializer):
 
 
 class AnalysisSerializer(serializers.ModelSerializer):
-    study = serializers.SlugRelatedField("name", read_only=True, allow_null=True)
+    study: Any = serializers.SlugRelatedField("name", read_only=True, allow_null=True)
     job = JobSerializer(allow_null=True)
     files = serializers.ListField(child=serializers.CharField())
 

@@ -20,10 +20,10 @@ from beholder.platform.storage import load
 
 METHOD_VERSION = 1
 CONTROLS = ("shuffled", "uniform")
-MOST = 8
-"""The largest amount: a multiple of the revision's strength, or the rise in the log-odds of saturation."""
-# Beyond this, sharpening leaves halos that would lose the control its votes.
-_MOST_SHARPENING = 1.5
+MOST = 12
+"""The largest amount: a multiple of the revision's strength, or at first the rise in the log-odds of saturation."""
+# Stronger sharpening leaves halos, so it is used only where saturation has nothing more to give, as on a grey photo.
+_MILD_SHARPENING, _SATURATED = 1.5, 4
 
 
 @dataclass
@@ -43,7 +43,8 @@ def control_pixels(name: str, photo: Pixels, revision: Revision, strength: float
     def edit(amount: float) -> Pixels:
         if name == "shuffled":
             return render_fields(photo, fields, Betas(*(amount * strength * beta for beta in revision.betas)))
-        return render_fields(photo, fields, Betas(0, amount, 0, min(amount, _MOST_SHARPENING)))
+        sharpening = min(amount, _MILD_SHARPENING) + max(amount - _SATURATED, 0) ** 2
+        return render_fields(photo, fields, Betas(0, min(amount, _SATURATED), 0, sharpening))
 
     try:
         return match_delta_e(photo, edit, target, most=MOST)

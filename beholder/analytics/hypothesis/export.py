@@ -29,7 +29,8 @@ def write_pair_tables(study: Study, answers: Answers, names: dict[int, str], sav
 
     def rows(chosen: Mask, *, with_reason: bool) -> Iterator[list[object]]:
         stored = (answers[name] for name in ("image", "side", "standing", *_HEADER[-5:]))
-        columns = (column[chosen].tolist() for column in (answers.rater_ids[answers.rater], answers.pressed, *stored))
+        whole = [answers.rater_ids[answers.rater], answers.pressed, *stored]
+        columns = (np.asarray(column)[chosen].tolist() for column in whole)
         for rater, score, image, side, standing, *measured, pixel_ratio, visit in zip(*columns, strict=True):
             # An attention check has no image.
             scene, condition, control_of = pairs.get(image, (None, None, None))
