@@ -84,14 +84,15 @@ class Answers:
 
 
 def read_answers(study: Study, on_batch: Callable[[int], None] = lambda votes: None) -> Answers:
-    parts: dict[str, list[NDArray[Any]]] = {name: [np.empty(0, kind)] for name, kind in _COLUMNS.items()}
+    # One growing buffer for each column: joining many small arrays would leave their memory behind.
+    parts = {name: bytearray() for name in _COLUMNS}
     for batch in vote_batches(study, "visit__preview", *_COLUMNS):
         _, preview, standings, *others = zip(*batch, strict=True)
         real = ~np.array(preview)
         for (name, kind), cells in zip(_COLUMNS.items(), [[_CODES[s] for s in standings], *others], strict=True):
-            parts[name].append(np.array(cells, kind)[real])
+            parts[name] += np.array(cells, kind)[real].tobytes()
         on_batch(len(batch))
-    columns = {name: np.concatenate(parts.pop(name)) for name in _COLUMNS}
+    columns: dict[str, NDArray[Any]] = {name: np.frombuffer(parts.pop(name), kind) for name, kind in _COLUMNS.items()}
     rater_ids, rater = np.unique(columns.pop("visit__rater"), return_inverse=True)
     image_ids = np.array(study.quotas.order_by("image").values_list("image", flat=True))
     return Answers(study.points, image_ids, rater_ids, rater, columns, study.paired)

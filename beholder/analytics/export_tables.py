@@ -1,19 +1,19 @@
-"""The tables and metadata of an export. docs/exports.md describes each file."""
+"""The tables and metadata of an export or a release. docs/exports.md describes each file."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from importlib.metadata import version
-from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
-from django.core.serializers.json import DjangoJSONEncoder
 from django.utils import timezone
 from numpy.typing import NDArray
 
 from beholder.analytics.answers import STANDINGS, Answers, Mask, read_answers
 from beholder.analytics.assessing import QUALITY, assess_raters
+from beholder.analytics.balancing.subsets import choose_subset
 from beholder.analytics.export_edits import write_edits
+from beholder.analytics.models import Score
 from beholder.annotations.crowd.questions import parse_questions
 from beholder.annotations.models import ColourCheck, Design, Standing, Study
 from beholder.annotations.models.visits import rater_name
@@ -22,52 +22,97 @@ from beholder.platform.models import Image
 from beholder.scoring.crowd import MODEL_VERSION, fit_crowd
 from beholder.scoring.scores import METHOD_VERSION, score_counts
 from beholder.scoring.votes import RaterFit
-from beholder.tables.writing import save_csv
 
 FORMAT_VERSION = 1
 SEED = 0
 WHOLE_NUMBERS = ("response_ms", "shown_width", "shown_height")
+# The rest of a vote is dropped once it is written, to make room for the rater model.
+_MODELLED = ("standing", "image", "score", "expected", "response_ms")
+_VOTES_AT_ONCE = 50_000
 
 Table = tuple[Sequence[str], Iterable[Sequence[object]]]
+Columns = dict[str, NDArray[Any]]
+Coded = tuple[list[Any], NDArray[np.intp]]
+"""A column as its distinct values, and each row's position among them."""
 
 
-def write_tables(study: Study, folder: Path, *, on_votes: Callable[[int], None]) -> list[Image]:
-    """Write everything but the images, which are returned. The scores come from the very votes that are written."""
+class Sink(Protocol):
+    """Where tables go."""
 
-    def save(name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-        if study.simulated:
-            header, rows = [*header, "simulated"], ((*row, True) for row in rows)
-        save_csv(folder / name, header, rows)
+    def rows(self, name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None: ...
 
+    def blocks(self, name: str, header: Sequence[str], blocks: Iterable[list[Coded]]) -> None:
+        """A long table, some thousands of rows at a time."""
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Adds a column of `true` for each label, so that a table that is passed on alone still says what it is."""
+
+    sink: Sink
+    labels: list[str]
+
+    def rows(self, name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        cells = [True] * len(self.labels)
+        self.sink.rows(name, [*header, *self.labels], ((*row, *cells) for row in rows))
+
+    def blocks(self, name: str, header: Sequence[str], blocks: Iterable[list[Coded]]) -> None:
+        longer = (block + [([True], np.zeros_like(block[0][1]))] * len(self.labels) for block in blocks)
+        self.sink.blocks(name, [*header, *self.labels], longer)
+
+
+@dataclass(frozen=True)
+class Written:
+    rated: list[Image]
+    training: list[Image]
+    rater_ids: list[int]
+    metadata: dict[str, Any]
+
+
+def write_tables(
+    study: Study, sink: Sink, *, on_votes: Callable[[int], None], balanced: dict[str, Any] | None = None
+) -> Written:
+    """The scores come from the very votes that are written. `balanced` holds the arguments of `choose_subset`."""
+    sink = Labelled(sink, ["simulated"] * study.simulated + ["balanced_subset"] * bool(balanced))
     exported_at = timezone.now()
-    rated = list(Image.objects.filter(pk__in=study.quotas.values("image")).select_related("source").order_by("pk"))
-    training = list(study.training_images.select_related("source").order_by("pk"))
-    names = {image.pk: image.name for image in rated + training}
+    in_study = Image.objects.filter(pk__in=study.quotas.values("image")).order_by("pk")
+    names = dict(in_study.values_list("pk", "name")) | dict(study.training_images.values_list("pk", "name"))
     answers = read_answers(study, on_votes)
-    counted, n = answers.having(Standing.PLACED), answers.histograms(Standing.PLACED).sum(axis=1)
+    counts = answers.histograms(Standing.PLACED)
     target = None if study.design == Design.CLASS else study.votes_per_image
-    if target and n.max() > target:
+    if target and counts.sum(axis=1).max() > target:
         raise Refused("A rater was excluded while the votes were being read. Export again.")
 
-    save("votes.csv", *_votes(answers, counted, names))
-    save("votes_other.csv", *_votes(answers, ~counted, names, with_reason=True))
+    scores = {"scores.csv": _fitted(study, counts)}
+    chosen, subset = np.ones(len(counts), bool), None
+    if balanced:
+        kinds = np.array(in_study.values_list("kind", flat=True))
+        chosen, subset = choose_subset(counts, scores["scores.csv"]["mu"], kinds, **balanced)
+    wanted, counted = ~np.isin(answers["image"], answers.image_ids[~chosen]), answers.having(Standing.PLACED)
+    sink.blocks("votes.csv", *_votes(answers, wanted & counted, names))
+    sink.blocks("votes_other.csv", *_votes(answers, wanted & ~counted, names, with_reason=True))
+
+    answers = replace(answers, columns={name: answers[name] for name in _MODELLED})
     fit = fit_crowd(answers.votes(Standing.PLACED))
-    save("scores.csv", *_scores(rated, answers.histograms(Standing.PLACED), fit))
+    scores["scores.csv"] |= _quality(fit)
     if answers.having(Standing.EXCLUDED).any():
         both = Standing.PLACED, Standing.EXCLUDED
-        save("scores_with_excluded.csv", *_scores(rated, answers.histograms(*both), fit_crowd(answers.votes(*both))))
-    save("raters.csv", *_raters(study, answers, fit))
-    save(
-        "images.csv",
-        ["image", "stage", "scene", "kind", "source", "width", "height", "imported_from"],
-        (
-            (i.name, stage, i.scene_id, i.kind, i.source and i.source.name, i.width, i.height, i.provenance.get("file"))
-            for stage, images in (("rating", rated), ("training", training))
-            for i in images
-        ),
-    )
-    write_edits(rated + training, save)
-    stopped = set(study.quotas.filter(stopped=True).values_list("image", flat=True))
+        scores["scores_with_excluded.csv"] = _fitted(study, answers.histograms(*both))
+        scores["scores_with_excluded.csv"] |= _quality(fit_crowd(answers.votes(*both)))
+    sink.rows("raters.csv", *_raters(study, answers, fit))
+    rater_ids = answers.rater_ids.tolist()
+    del answers
+
+    rated = [image for image, keep in zip(in_study.select_related("source"), chosen, strict=True) if keep]
+    training = list(study.training_images.select_related("source").order_by("pk"))
+    for name, columns in scores.items():
+        rows = zip(rated, *(column[chosen].tolist() for column in columns.values()), strict=True)
+        sink.rows(name, ["image", *columns, "scene", "kind"], ((i.name, *row, i.scene_id, i.kind) for i, *row in rows))
+    sink.rows("images.csv", *_images(rated, training))
+    write_edits(rated + training, sink.rows)
+
+    n = counts[chosen].sum(axis=1)
+    stopped = set(study.quotas.filter(stopped=True).values_list("image", flat=True)) & {image.pk for image in rated}
     lacking = {
         i.name: target - votes for i, votes in zip(rated, n.tolist(), strict=True) if target and i.pk not in stopped
     }
@@ -84,48 +129,68 @@ def write_tables(study: Study, folder: Path, *, on_votes: Callable[[int], None])
         "images_stopped_early": len(stopped),
         "counted_votes": int(n.sum()),
         "shortfalls": target and {name: votes for name, votes in lacking.items() if votes},
+        **({"balanced": subset} if subset else {}),
     }
-    text = json.dumps(metadata, cls=DjangoJSONEncoder, indent=2, ensure_ascii=False)
-    (folder / "study.json").write_text(text + "\n", encoding="utf-8")
-    return rated + training
+    return Written(rated, training, rater_ids, metadata)
 
 
-def _votes(answers: Answers, chosen: Mask, names: dict[int, str], *, with_reason: bool = False) -> Table:
-    raters, places = [rater_name(rater) for rater in answers.rater_ids.tolist()], np.flatnonzero(chosen)
-
-    def rows() -> Iterator[tuple[Any, ...]]:
-        for start in range(0, len(places), 10_000):
-            part = places[start : start + 10_000]
-            columns: list[Iterable[object]] = [
-                map(raters.__getitem__, answers.rater[part].tolist()),
-                map(names.get, answers["image"][part].tolist()),
-                answers["score"][part].tolist(),
-                *([map(STANDINGS.__getitem__, answers["standing"][part].tolist())] if with_reason else []),
-                *(_whole(answers[name][part]) for name in WHOLE_NUMBERS),
-                answers["pixel_ratio"][part].tolist(),
-                answers["visit"][part].tolist(),
-            ]
-            yield from zip(*columns, strict=True)
-
-    return ["rater", "image", "score", *["reason"] * with_reason, *WHOLE_NUMBERS, "pixel_ratio", "visit"], rows()
+def _images(rated: list[Image], training: list[Image]) -> Table:
+    return ["image", "stage", "scene", "kind", "source", "width", "height", "imported_from", *Image.CREDIT], (
+        (
+            *(i.name, stage, i.scene_id, i.kind, i.source and i.source.name, i.width, i.height),
+            *(i.provenance.get("file"), *(getattr(i, name) for name in Image.CREDIT)),
+        )
+        for stage, images in (("rating", rated), ("training", training))
+        for i in images
+    )
 
 
-def _whole(values: NDArray[np.floating]) -> list[int | None]:
-    return [int(value) if value == value else None for value in values.tolist()]
+def _votes(
+    answers: Answers, chosen: Mask, names: dict[int, str], *, with_reason: bool = False
+) -> tuple[list[str], Iterator[list[Coded]]]:
+    places = np.flatnonzero(chosen)
+    readers: dict[str, tuple[NDArray[Any], Callable[[Any], object]]] = {
+        "rater": (answers.rater, lambda position: rater_name(answers.rater_ids.item(position))),
+        "image": (answers["image"], names.__getitem__),
+        "score": (answers["score"], int),
+        **({"reason": (answers["standing"], STANDINGS.__getitem__)} if with_reason else {}),
+        **{name: (answers[name], int) for name in WHOLE_NUMBERS},
+        "pixel_ratio": (answers["pixel_ratio"], lambda ratio: round(ratio, 6)),
+        "visit": (answers["visit"], int),
+    }
+
+    def coded(cells: NDArray[Any], read: Callable[[Any], object]) -> Coded:
+        values, codes = np.unique(cells, return_inverse=True)
+        return [read(value) if value == value else None for value in values.tolist()], codes
+
+    parts = (places[start : start + _VOTES_AT_ONCE] for start in range(0, len(places), _VOTES_AT_ONCE))
+    return list(readers), ([coded(cells[part], read) for cells, read in readers.values()] for part in parts)
 
 
-def _scores(rated: list[Image], counts: NDArray[np.int64], fit: RaterFit) -> Table:
-    scores = score_counts(counts, seed=SEED) | {name: getattr(fit, name) for name in QUALITY}
-    rows = zip(rated, *(column.tolist() for column in scores.values()), strict=True)
-    return ["image", *scores, "scene", "kind"], ((image.name, *row, image.scene_id, image.kind) for image, *row in rows)
+def _fitted(study: Study, counts: NDArray[np.int64]) -> Columns:
+    """`score_counts`, whose answer for a histogram is taken from the stored scores where they have it."""
+    current = study.scores.filter(study__scoring__method_version=METHOD_VERSION, study__scoring__seed=SEED)
+    stored = {tuple(histogram): row for histogram, *row in current.values_list("counts", *Score.FITTED)}
+    found = [stored.get(tuple(histogram)) for histogram in counts.tolist()]
+    known = np.array([row is not None for row in found])
+    columns = score_counts(counts * ~known[:, None], seed=SEED)
+    for name, cells in zip(Score.FITTED, zip(*filter(None, found), strict=True), strict=False):
+        columns[name] = columns[name].astype(object) if name == "fit" else columns[name]
+        columns[name][known] = cells
+    return columns | {f"c{answer}": column for answer, column in enumerate(counts.T, start=1)}
+
+
+def _quality(fit: RaterFit) -> Columns:
+    return {name: getattr(fit, name) for name in QUALITY}
 
 
 def _raters(study: Study, answers: Answers, counted: RaterFit) -> Table:
     fit, screening = assess_raters(study, answers, counted)
     questions = list(parse_questions(study.questions))
-    told = {pk: rest for pk, *rest in study.raters.values_list("pk", "colour_vision", "answers")}
     excluded = dict(study.visits.exclude(excluded_because="").values_list("rater", "excluded_because"))
     checked = study.colour_check != ColourCheck.OFF
+    asked = study.raters.all() if checked or questions else study.raters.none()
+    told = {pk: rest for pk, *rest in asked.values_list("pk", "colour_vision", "answers")}
     figures = (
         answers.per_rater(answers.having(Standing.PLACED)).astype(int),
         fit.bias,

@@ -1,15 +1,20 @@
 """The export job: a study as a folder or a ZIP."""
 
+import io
 import json
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
+import numpy as np
 from django.conf import settings
+from django.core.serializers.json import DjangoJSONEncoder
 
-from beholder.analytics.export_tables import write_tables
+from beholder.analytics.export_tables import Coded, write_tables
 from beholder.annotations.models import Study
 from beholder.annotations.progress import counted_votes
 from beholder.errors import Refused
@@ -17,10 +22,30 @@ from beholder.parallel import in_batches
 from beholder.platform.jobs.running import Run
 from beholder.platform.models import Image
 from beholder.platform.storage import load, store
+from beholder.tables.writing import save_csv, write_csv
 
 # In units of progress, which count votes.
 IMAGE_COST = 50
 OPTIONAL_TABLES = ("scores_with_excluded.csv", "recipes.csv", "actions.csv")
+
+
+@dataclass(frozen=True)
+class CsvFolder:
+    folder: Path
+
+    def rows(self, name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        save_csv(self.folder / name, header, rows)
+
+    def blocks(self, name: str, header: Sequence[str], blocks: Iterable[list[Coded]]) -> None:
+        """Each distinct value is formatted once. No cell holds a line break."""
+        with (self.folder / name).open("w", encoding="utf-8", newline="") as file:
+            write_csv(file, header, [])
+            for block in blocks:
+                columns = []
+                for values, codes in block:
+                    write_csv(text := io.StringIO(), [], zip(values))
+                    columns.append(np.array(text.getvalue().split("\n")[1:], object)[codes].tolist())
+                file.write("\n".join(map(",".join, zip(*columns, strict=True))) + "\n")
 
 
 def export_study(run: Run) -> None:
@@ -39,6 +64,15 @@ def _advance(run: Run, amount: int) -> None:
     run.report(min(run.job.done + amount, total), total)
 
 
+def _write_tables(run: Run, study: Study, folder: Path) -> tuple[list[Image], dict[str, Any]]:
+    """Write everything but the images. Returns those, and what the job's result says of a balanced subset."""
+    balanced = run.job.arguments.get("balanced")
+    written = write_tables(study, CsvFolder(folder), on_votes=lambda count: _advance(run, count), balanced=balanced)
+    text = json.dumps(written.metadata, cls=DjangoJSONEncoder, indent=2, ensure_ascii=False)
+    (folder / "study.json").write_text(text + "\n", encoding="utf-8")
+    return written.rated + written.training, {"balanced": written.metadata["balanced"]} if balanced else {}
+
+
 def _copy_images(run: Run, images: list[Image], write: Callable[[str, bytes], object]) -> None:
     for batch in in_batches(images, 100):
         for image in batch:
@@ -51,15 +85,25 @@ def _to_folder(run: Run, study: Study, folder: Path, *, with_images: bool) -> No
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder, prefix=".partial-") as name:
         partial = Path(name)
-        images = write_tables(study, partial, on_votes=lambda count: _advance(run, count))
+        images, result = _write_tables(run, study, partial)
         if with_images:
             (partial / "images").mkdir()
             (folder / "images").mkdir(exist_ok=True)
             _copy_images(run, images, lambda name, content: (partial / name).write_bytes(content))
         for stale in OPTIONAL_TABLES:
             (folder / stale).unlink(missing_ok=True)
+        if result:
+            _remove_other_images(folder, study, images)
         for file in [file for file in partial.rglob("*") if file.is_file()]:
             file.replace(folder / file.relative_to(partial))
+    with run.checkpoint():
+        run.job.result = result
+
+
+def _remove_other_images(folder: Path, study: Study, kept: list[Image]) -> None:
+    """A subset must not be left among the images of the earlier export that it replaces."""
+    for name in set(study.quotas.values_list("image__name", flat=True)) - {image.name for image in kept}:
+        (folder / "images" / name).unlink(missing_ok=True)
 
 
 def _refuse_to_overwrite(folder: Path, study: Study) -> None:
@@ -84,10 +128,11 @@ def _refuse_to_overwrite(folder: Path, study: Study) -> None:
 
 def _to_storage(run: Run, study: Study, *, with_images: bool) -> None:
     stem = study.name + ("-simulated" if study.simulated and "simulated" not in study.name else "")
+    stem += "-balanced" * ("balanced" in run.job.arguments)
     key = f"export/{run.job.pk}-{run.job.attempt}/{stem}{'' if with_images else '-tables'}.zip"
     with TemporaryDirectory(dir=settings.HOME / "tmp") as name:
         folder = Path(name)
-        images = write_tables(study, folder, on_votes=lambda count: _advance(run, count))
+        images, result = _write_tables(run, study, folder)
         tables = sorted(folder.iterdir())
         with (folder / "export.zip").open("w+b") as file:
             with zipfile.ZipFile(file, "w") as archive:
@@ -98,4 +143,4 @@ def _to_storage(run: Run, study: Study, *, with_images: bool) -> None:
             size = file.tell()
             store(key, file)
     with run.checkpoint():
-        run.job.result = {"file": key, "bytes": size}
+        run.job.result = {"file": key, "bytes": size, **result}

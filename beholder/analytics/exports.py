@@ -1,12 +1,17 @@
 """Asking for exports, and finding them again."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from django.core.files.storage import default_storage
 
+from beholder.analytics.balancing.plans import require_scores
 from beholder.annotations.models import Study
 from beholder.errors import Refused
 from beholder.platform.jobs.queueing import enqueue
 from beholder.platform.models import Job, User
 from beholder.platform.models.jobs import JobQuerySet
+from beholder.scoring.balance_target import TOLERANCE, check_seed, make_target
 
 
 def export_kind(study: Study, *, images: bool) -> str:
@@ -16,14 +21,26 @@ def export_kind(study: Study, *, images: bool) -> str:
     return "export" if images else "export-tables"
 
 
+def subset_arguments(
+    study: Study, *, shares: Sequence[float] | None = None, tolerance: float = TOLERANCE, seed: int = 0
+) -> dict[str, Any]:
+    """The arguments of a job that exports the largest balanced subset."""
+    require_scores(study, "be balanced")
+    check_seed(seed)
+    target = make_target(shares, tolerance)
+    return {"balanced": {"shares": list(target.shares), "tolerance": target.tolerance, "seed": seed}}
+
+
 def exports_of(study: Study) -> JobQuerySet:
     return Job.objects.about(study).filter(kind__in=["export", "export-tables"]).exclude(arguments__has_key="folder")
 
 
-def queue_export(*, study: Study, images: bool, by: User) -> Job:
+def queue_export(*, study: Study, images: bool, by: User, balanced: bool = False, **subset: Any) -> Job:
     """One that is still waiting will hold the same votes as a new one, so it is returned instead."""
     kind = export_kind(study, images=images)
-    return exports_of(study).filter(kind=kind, state="queued").first() or enqueue(kind=kind, subject=study, by=by)
+    arguments = subset_arguments(study, **subset) if balanced else {}
+    waiting = (job for job in exports_of(study).filter(kind=kind, state="queued") if job.arguments == arguments)
+    return next(waiting, None) or enqueue(kind=kind, subject=study, arguments=arguments, by=by)
 
 
 def delete_export(*, job: Job) -> None:

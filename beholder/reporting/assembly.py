@@ -17,6 +17,11 @@ from beholder.tables.rating_columns import Choices
 from beholder.tables.ratings import Ratings, Repeats, read_ratings
 from beholder.tables.reading import name_key, read_table
 
+SELECTED_BY_SCORE = (
+    "These images are a subset selected by score, so every correlation here describes that selection and not the "
+    "study. Report on the whole study as well."
+)
+
 
 @dataclass(frozen=True)
 class Tables:
@@ -66,10 +71,12 @@ def assemble(name: str, tables: Tables, available: Sequence[str]) -> tuple[Datab
         scenes=_scenes(len(available), entries, sources)[chosen],
         sources=np.array([rows.get(sources.get(image, NO_SOURCE), NO_SOURCE) for image in chosen]),
         ballots=_ballots(ratings, list(rated.values())),
-        simulated=_says_simulated(tables),
+        simulated=_says(tables, "simulated"),
         notes=ratings.notes + manifest.notes,
         omissions=omissions,
     )
+    if _says(tables, "balancedsubset"):
+        database.notes.insert(0, SELECTED_BY_SCORE)
     if not manifest.entries:
         database.notes.append("No manifest gives kinds, so every image counts as unmodified and as its own scene.")
     if unrated := len(available) - len(chosen):
@@ -82,11 +89,11 @@ def assemble(name: str, tables: Tables, available: Sequence[str]) -> tuple[Datab
     return database, chosen
 
 
-def _says_simulated(tables: Tables) -> bool:
-    """A simulated study's exports have a column that says so."""
+def _says(tables: Tables, key: str) -> bool:
+    """The exports of a simulated study, and of a balanced subset, have a column that says so."""
     table = read_table(tables.ratings, is_heading=tables.choices.is_heading)
     keys = list(map(name_key, table.header))
-    cells = table.read([keys.index("simulated")])[0].values if "simulated" in keys else []
+    cells = table.read([keys.index(key)])[0].values if key in keys else []
     return any(cell.casefold() in ("true", "1", "yes") for cell in cells)
 
 

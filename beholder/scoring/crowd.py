@@ -9,8 +9,10 @@ are done once for each cell of the grid and not for each vote.
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import expit, ndtri
+from threadpoolctl import threadpool_limits
 
 from beholder.scoring.descent import Floats
 from beholder.scoring.styles import MERITS, Crowd, Singles, careful_answers, careless_answers
@@ -29,18 +31,22 @@ _HABIT_SHARES = 0.03, 0.01, 0.005
 _HABIT_RATERS = 30
 # The chance of a hurried vote from someone who looks, and from someone who races. Half the careless race.
 _HURRY = 0.03, 0.7
+# Votes worked on at a time, so that a formula's intermediate arrays stay small.
+_BLOCK = 32_768
 
 
 @dataclass(frozen=True)
 class _Cells:
     """Votes grouped by their answer and by the normal (centre, width) that the other votes give their image."""
 
-    of_vote: Indices
+    of_vote: NDArray[np.int32]
     answer: Indices
     centre: Floats
     width: Floats
 
 
+# The products are small, so more threads would only wait for each other and crowd out voting.
+@threadpool_limits.wrap(limits=1, user_api="blas")
 def fit_crowd(votes: VoteArrays) -> RaterFit:
     """Each image's quality, the vote to expect from a careful rater, and each rater's bias and inconsistency."""
     if not len(votes.score):
@@ -60,33 +66,33 @@ def fit_crowd(votes: VoteArrays) -> RaterFit:
 
     careful_log = np.zeros(votes.raters)
     agreement, precision, pull = _first_guess(votes, shares)
+    others_merit = np.empty(len(votes.score))
     crowd = guess = Crowd.guess(agreement)
     for draw, step in enumerate(_STEPS):
         styles = crowd.styles(count, draw)
         answers = careful_answers(styles, shares)
         merit, sureness = _merits(votes, precision, pull)
-        others = np.maximum(sureness[votes.image] - precision, 1)
-        others_merit = ((merit * sureness)[votes.image] - pull) / others
-        cells = _group(votes, others_merit, others)
+        cells = _group(votes, merit, sureness, precision, pull, others_merit)
         log_chance, moments = _integrate(cells, answers)
 
-        in_cell = csr_array((ones, cells.of_vote.astype(np.int32), starts), (votes.raters, len(log_chance)))
+        in_cell = csr_array((ones, cells.of_vote, starts), (votes.raters, len(log_chance)))
         belief: Singles = np.asarray(in_cell @ log_chance)
         careful_log += (step if draw else 1) * (_normalise(belief) - careful_log)
         odds = habit_logs + (hurry - careful_log)[:, None] + np.log(habit_shares / (1 - habit_shares.sum()))
         careless = expit(_normalise(odds) + np.log(len(habit_shares))) * voted
         care = voted - careless
 
-        new_precision, new_pull = _messages(votes, cells, belief, care, moments)
-        precision += step * (new_precision - precision)
-        pull += step * (new_pull - pull)
-        crowd = guess.refitted(styles, (care.astype(np.float32) @ belief).astype(np.float64))
+        _move_messages(precision, pull, step, votes, cells, _expected(votes, cells, belief, moments), care)
+        in_style = care.astype(np.float32) @ belief
+        del belief, in_cell, cells
+        crowd = guess.refitted(styles, in_style.astype(np.float64))
         habit_shares = (careless @ odds + _HABIT_RATERS * first_shares) / (voted.sum() + _HABIT_RATERS)
 
     # Quality is the average answer of the careful raters who took part, had they all seen the image.
-    weights = care.astype(np.float32) @ belief + 1e-3 / count
+    weights = in_style + 1e-3 / count
     curve = np.arange(1, votes.points + 1) @ (answers @ (weights / weights.sum()))
     merit, sureness = _merits(votes, precision, pull)
+    del precision, pull, ones
     bias, inconsistency = _departures(votes, np.interp(others_merit, MERITS, curve), care)
     # Who happened to take part moves all the images together, which no single image's votes reveal.
     common = crowd.covariance[0, 0] / max(crowd.mean[1], 0.1) ** 2 / max(care.sum(), 1)
@@ -137,17 +143,29 @@ def _merits(votes: VoteArrays, precision: Floats, pull: Floats) -> tuple[Floats,
     return votes.by_image(pull) / sureness, sureness
 
 
-def _group(votes: VoteArrays, merit: Floats, sureness: Floats) -> _Cells:
+def _blocks(votes: VoteArrays) -> list[slice]:
+    return [slice(start, start + _BLOCK) for start in range(0, len(votes.score), _BLOCK)]
+
+
+def _group(
+    votes: VoteArrays, merit: Floats, sureness: Floats, precision: Floats, pull: Floats, others_merit: Floats
+) -> _Cells:
+    """Also fills `others_merit` with the merit that the other votes give each vote's image."""
+
     def nearest(values: Floats, grid: Floats) -> Indices:
         steps: Floats = np.rint((values - grid[0]) / (grid[1] - grid[0]))
         return steps.clip(0, len(grid) - 1).astype(np.intp)
 
     shape = votes.points, len(_CENTRES), len(_WIDTHS)
-    width = nearest(-0.5 * np.log(sureness), np.log(_WIDTHS))
-    keys = ((votes.score - 1) * shape[1] + nearest(merit, _CENTRES)) * shape[2] + width
-    used = np.bincount(keys) > 0
+    keys, used, pulls = np.empty(len(votes.score), np.int32), np.zeros(np.prod(shape), bool), merit * sureness
+    for block in _blocks(votes):
+        others = np.maximum(sureness[votes.image[block]] - precision[block], 1)
+        others_merit[block] = (pulls[votes.image[block]] - pull[block]) / others
+        width = nearest(-0.5 * np.log(others), np.log(_WIDTHS))
+        keys[block] = ((votes.score[block] - 1) * shape[1] + nearest(others_merit[block], _CENTRES)) * shape[2] + width
+        used[keys[block]] = True
     answer, centre, width = np.unravel_index(np.flatnonzero(used), shape)
-    return _Cells((used.cumsum() - 1)[keys], answer, _CENTRES[centre], _WIDTHS[width])
+    return _Cells((used.cumsum(dtype=np.int32) - 1)[keys], answer, _CENTRES[centre], _WIDTHS[width])
 
 
 def _integrate(cells: _Cells, answers: Singles) -> tuple[Singles, Singles]:
@@ -177,21 +195,27 @@ def _normalise(logs: Singles | Floats) -> Floats:
     return result
 
 
-def _messages(
-    votes: VoteArrays, cells: _Cells, belief: Singles, care: Floats, moments: Singles
-) -> tuple[Floats, Floats]:
-    """The normal factor that each vote adds to its image's merit, as a precision and precision × mean."""
+def _expected(votes: VoteArrays, cells: _Cells, belief: Singles, moments: Singles) -> Singles:
+    """The two moments for each vote, (votes, 2), averaged over its rater's styles."""
+    ends = np.bincount(cells.of_vote).cumsum()[:-1]
     order = np.argsort(cells.of_vote.astype(np.uint16), kind="stable")
-    groups = np.split(votes.rater[order], np.bincount(cells.of_vote).cumsum()[:-1])
-    expected = np.empty((2, len(order)))
-    expected[:, order] = np.concatenate(
-        [belief.take(raters, axis=0) @ table.T for raters, table in zip(groups, moments, strict=True)]
-    ).T
-    shift, stretch = expected * care[votes.rater]
-    variance = np.maximum(1 + stretch - shift**2, 0.02)
-    width = cells.width[cells.of_vote]
-    precision = (1 / variance - 1) / width**2
-    return precision, precision * cells.centre[cells.of_vote] + shift / (variance * width)
+    expected = np.empty((len(order), 2), np.float32)
+    for members, table in zip(np.split(order, ends), moments, strict=True):
+        expected[members] = belief.take(votes.rater[members], axis=0) @ table.T
+    return expected
+
+
+def _move_messages(
+    precision: Floats, pull: Floats, step: float, votes: VoteArrays, cells: _Cells, expected: Singles, care: Floats
+) -> None:
+    """Update in place the normal factor that each vote adds to its image's merit: a precision and precision × mean."""
+    for block in _blocks(votes):
+        shift, stretch = expected[block].T * care[votes.rater[block]]
+        variance = np.maximum(1 + stretch - shift**2, 0.02)
+        centre, width = cells.centre[cells.of_vote[block]], cells.width[cells.of_vote[block]]
+        new = (1 / variance - 1) / width**2
+        precision[block] += step * (new - precision[block])
+        pull[block] += step * (new * centre + shift / (variance * width) - pull[block])
 
 
 def _departures(votes: VoteArrays, expected: Floats, care: Floats) -> tuple[Floats, Floats]:

@@ -58,6 +58,10 @@ class DistributionSerializer(serializers.Serializer):
 
 class ExportSerializer(serializers.Serializer):
     images = serializers.BooleanField(default=True, help_text="False exports the tables alone.")
+    balanced = serializers.BooleanField(default=False, help_text="Only the largest subset that is near `shares`.")
+    shares = serializers.ListField(child=serializers.FloatField(), required=False, help_text="Five equal by default.")
+    tolerance = serializers.FloatField(required=False, help_text="0.02 by default, which is 2 percentage points.")
+    seed = serializers.IntegerField(required=False, help_text="For the draw of the subset.")
 
 
 class Results(StudyActions):

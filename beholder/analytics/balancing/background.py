@@ -1,1 +1,1 @@
-JOB_KINDS: dict[str, tuple[str, str, str]] = {}
+JOB_KINDS = {"plan-balance": ("quick", "Plan a balanced study", "beholder.analytics.balancing.proposing.propose")}

@@ -1,1 +1,4 @@
-JOB_KINDS: dict[str, tuple[str, str, str]] = {}
+JOB_KINDS = {
+    "release": ("bulk", "Build a release", "beholder.analytics.releases.releasing.make_release"),
+    "import-release": ("bulk", "Import a release", "beholder.analytics.releases.importing.import_release"),
+}

@@ -5,6 +5,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
 from beholder.analytics.rehearsals import open_rehearsal, rehearsal_arguments
+from beholder.analytics.releases.requests import releases_holding
 from beholder.annotations.crowd.privacy import rater_of_link, withdraw
 from beholder.annotations.crowd.wording import PHRASES
 from beholder.annotations.models import Study
@@ -33,6 +34,8 @@ def withdrawal(request: HttpRequest, signed: str) -> HttpResponse:
         return render(request, "analytics/withdrawal.html", {"words": PHRASES, "erased": True})
     context = rater_context(rater.study)
     if request.method == "POST":
+        # Once the rater is erased, nothing leads from them to their releases.
+        context["releases"] = list(releases_holding(rater))
         withdraw(rater=rater)
         context["erased"] = True
     return render(request, "analytics/withdrawal.html", context)
