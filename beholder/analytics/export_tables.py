@@ -13,6 +13,7 @@ from beholder.analytics.answers import STANDINGS, Answers, Mask, read_answers
 from beholder.analytics.assessing import QUALITY, assess_raters
 from beholder.analytics.balancing.subsets import choose_subset
 from beholder.analytics.export_edits import write_edits
+from beholder.analytics.hypothesis.export import write_pair_tables
 from beholder.analytics.models import Score
 from beholder.annotations.crowd.questions import parse_questions
 from beholder.annotations.models import ColourCheck, Design, Standing, Study
@@ -21,14 +22,14 @@ from beholder.errors import Refused
 from beholder.platform.models import Image
 from beholder.scoring.crowd import MODEL_VERSION, fit_crowd
 from beholder.scoring.scores import METHOD_VERSION, score_counts
-from beholder.scoring.votes import RaterFit
+from beholder.scoring.votes import RaterFit, VoteArrays
 
 FORMAT_VERSION = 1
 SEED = 0
 WHOLE_NUMBERS = ("response_ms", "shown_width", "shown_height")
-# The rest of a vote is dropped once it is written, to make room for the rater model.
-_MODELLED = ("standing", "image", "score", "expected", "response_ms")
 _VOTES_AT_ONCE = 50_000
+_NARROW = {"rater": np.int32, "image": np.int32, "score": np.int32, "response_ms": np.float32, "position": np.float32}
+_SHARES = 8
 
 Table = tuple[Sequence[str], Iterable[Sequence[object]]]
 Columns = dict[str, NDArray[Any]]
@@ -83,22 +84,26 @@ def write_tables(
     if target and counts.sum(axis=1).max() > target:
         raise Refused("A rater was excluded while the votes were being read. Export again.")
 
-    scores = {"scores.csv": _fitted(study, counts)}
+    scores: dict[str, Columns] = {}
     chosen, subset = np.ones(len(counts), bool), None
-    if balanced:
-        kinds = np.array(in_study.values_list("kind", flat=True))
-        chosen, subset = choose_subset(counts, scores["scores.csv"]["mu"], kinds, **balanced)
-    wanted, counted = ~np.isin(answers["image"], answers.image_ids[~chosen]), answers.having(Standing.PLACED)
-    sink.blocks("votes.csv", *_votes(answers, wanted & counted, names))
-    sink.blocks("votes_other.csv", *_votes(answers, wanted & ~counted, names, with_reason=True))
-
-    answers = replace(answers, columns={name: answers[name] for name in _MODELLED})
-    fit = fit_crowd(answers.votes(Standing.PLACED))
-    scores["scores.csv"] |= _quality(fit)
-    if answers.having(Standing.EXCLUDED).any():
-        both = Standing.PLACED, Standing.EXCLUDED
-        scores["scores_with_excluded.csv"] = _fitted(study, answers.histograms(*both))
-        scores["scores_with_excluded.csv"] |= _quality(fit_crowd(answers.votes(*both)))
+    if study.paired:
+        write_pair_tables(study, answers, names, sink.rows)
+        fit = fit_crowd(answers.votes(Standing.PLACED))
+    else:
+        scores["scores.csv"] = _fitted(study, counts)
+        if balanced:
+            kinds = np.array(in_study.values_list("kind", flat=True))
+            chosen, subset = choose_subset(counts, scores["scores.csv"]["mu"], kinds, **balanced)
+        wanted, counted = ~np.isin(answers["image"], answers.image_ids[~chosen]), answers.having(Standing.PLACED)
+        sink.blocks("votes.csv", *_votes(answers, wanted & counted, names))
+        sink.blocks("votes_other.csv", *_votes(answers, wanted & ~counted, names, with_reason=True))
+        answers = _Slim.of(answers)
+        fit = fit_crowd(answers.votes(Standing.PLACED))
+        scores["scores.csv"] |= _quality(fit)
+        if answers.having(Standing.EXCLUDED).any():
+            both = Standing.PLACED, Standing.EXCLUDED
+            with_excluded = _fitted(study, answers.histograms(*both))
+            scores["scores_with_excluded.csv"] = with_excluded | _quality(fit_crowd(answers.votes(*both)))
     sink.rows("raters.csv", *_raters(study, answers, fit))
     rater_ids = answers.rater_ids.tolist()
     del answers
@@ -180,6 +185,29 @@ def _fitted(study: Study, counts: NDArray[np.int64]) -> Columns:
     return columns | {f"c{answer}": column for answer, column in enumerate(counts.T, start=1)}
 
 
+class _Slim(Answers):
+    """Only what the rater model and screening read, in narrow types, to make room for them."""
+
+    @classmethod
+    def of(cls, answers: Answers) -> Answers:
+        columns = {name: answers[name] for name in ("standing", "image", "score", "expected")}
+        columns["response_ms"] = answers["response_ms"].astype(np.float32)
+        rater: Any = answers.rater.astype(np.int32)
+        return cls(answers.points, answers.image_ids, answers.rater_ids, rater, columns)
+
+    def votes(self, *standings: Standing) -> VoteArrays:
+        """Votes are sorted by rater, so they can be made for a few raters at a time and joined."""
+        parts: dict[str, list[NDArray[Any]]] = {name: [] for name in _NARROW}
+        share = self.rater // (len(self.rater_ids) // _SHARES + 1)
+        for rows in (share == number for number in range(_SHARES)):
+            columns = {name: column[rows] for name, column in self.columns.items()}
+            some = Answers(self.points, self.image_ids, self.rater_ids, self.rater[rows], columns).votes(*standings)
+            for name, kind in _NARROW.items():
+                parts[name].append(getattr(some, name).astype(kind))
+        joined: dict[str, Any] = {name: np.concatenate(parts.pop(name)) for name in _NARROW}
+        return replace(some, **joined)
+
+
 def _quality(fit: RaterFit) -> Columns:
     return {name: getattr(fit, name) for name in QUALITY}
 
@@ -190,7 +218,7 @@ def _raters(study: Study, answers: Answers, counted: RaterFit) -> Table:
     excluded = dict(study.visits.exclude(excluded_because="").values_list("rater", "excluded_because"))
     checked = study.colour_check != ColourCheck.OFF
     asked = study.raters.all() if checked or questions else study.raters.none()
-    told = {pk: rest for pk, *rest in asked.values_list("pk", "colour_vision", "answers")}
+    told: dict[int, Any] = {pk: rest for pk, *rest in asked.values_list("pk", "colour_vision", "answers")}
     figures = (
         answers.per_rater(answers.having(Standing.PLACED)).astype(int),
         fit.bias,

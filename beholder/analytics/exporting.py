@@ -15,6 +15,7 @@ from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
 
 from beholder.analytics.export_tables import Coded, write_tables
+from beholder.analytics.hypothesis.export import PAIR_TABLES
 from beholder.annotations.models import Study
 from beholder.annotations.progress import counted_votes
 from beholder.errors import Refused
@@ -26,7 +27,7 @@ from beholder.tables.writing import save_csv, write_csv
 
 # In units of progress, which count votes.
 IMAGE_COST = 50
-OPTIONAL_TABLES = ("scores_with_excluded.csv", "recipes.csv", "actions.csv")
+OPTIONAL_TABLES = ("scores_with_excluded.csv", "recipes.csv", "actions.csv", *PAIR_TABLES)
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,11 @@ def balance(
 
 
 def _show(target: list[float], proposal: Any) -> None:
-    titles = {"observed": f"Pilot, by {proposal['measure']}", "unchanged": "Fresh, no plan", "expected": "Fresh, planned"}
+    titles = {
+        "observed": f"Pilot, by {proposal['measure']}",
+        "unchanged": "Fresh, no plan",
+        "expected": "Fresh, planned",
+    }
     typer.echo(" " * 16 + "".join(f"{label:>12}" for label in [*proposal["bins"], "distance"]))
     typer.echo(f"{'Target':16}" + "".join(f"{share:12.0%}" for share in target))
     for key, title in titles.items():
@@ -45,6 +49,8 @@ def _show(target: list[float], proposal: Any) -> None:
         typer.echo(f"{title:16}{cells}{proposal['distance'][key]:12.2f}")
     made = "".join(f", make {count:,} {kind}" for kind, count in proposal["add"].items())
     typer.echo(f"Keep {proposal['keep']:,} images, drop {proposal['drop']:,}{made}.")
-    typer.echo(f"It takes {proposal['votes']:,} votes, or {proposal['votes_if_carried']:,} with the pilot's carried over.")
+    typer.echo(
+        f"It takes {proposal['votes']:,} votes, or {proposal['votes_if_carried']:,} with the pilot's carried over."
+    )
     for note in proposal["notes"] + ["The pilot's votes are simulated."] * proposal["simulated"]:
         typer.echo(note)

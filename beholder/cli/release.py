@@ -96,6 +96,8 @@ def import_release(
     from beholder.platform.projects import project_named
 
     row = create_import(project=project_named(project), name=pool)
-    job = run_with_bar("Importing", kind="import-release", subject=row, arguments={"path": quote(bytes(path.absolute()))})
+    job = run_with_bar(
+        "Importing", kind="import-release", subject=row, arguments={"path": quote(bytes(path.absolute()))}
+    )
     row.refresh_from_db()
     typer.echo(f"Imported {job.result['images']:,} images and {job.result['votes']:,} votes as the pool {row.pool}.")

@@ -60,7 +60,9 @@ def build_release(
         rows = scores.filter(parts == SPLITS.index(split))
         files = pa.array(paths[name].partition("/")[2] for name in rows["image"].to_pylist())
         beside = {column: rows[column] for column in _BESIDE_IMAGES if column in rows.column_names}
-        _add_csv(output, f"{split}/metadata.csv", pa.table({"file_name": files, "name": rows["image"], **beside}), scratch)
+        _add_csv(
+            output, f"{split}/metadata.csv", pa.table({"file_name": files, "name": rows["image"], **beside}), scratch
+        )
     for name, path in paths.items():
         output.add(path, io.BytesIO(read_image(name)))
 

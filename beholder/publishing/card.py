@@ -12,8 +12,9 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>|#&~!$]")
 
 def introduction(manifest: dict[str, Any]) -> str:
     study, summary, protocol = manifest["study"], manifest["summary"], manifest["study"]["protocol"]
-    return (
-        "SIMULATED VOTES: they come from a program and say nothing about the images. " * study["simulated"]
+    return str(
+        "SIMULATED VOTES: they come from a program and say nothing about the images. "
+        * study["simulated"]
         + f"{study['images']:,} images of {summary['scenes']:,} scenes, with {study['counted_votes']:,} votes by "
         f"{summary['raters']:,} raters on a scale from 1 ({protocol['low_label']}) to {protocol['points']} "
         f"({protocol['high_label']}). {manifest['description']}"

@@ -21,7 +21,7 @@ class Output:
 
     def add(self, name: str, content: IO[bytes]) -> None:
         content.seek(0)
-        self.checksums[name] = hashlib.file_digest(content, "sha256").hexdigest()  # type: ignore[arg-type]
+        self.checksums[name] = hashlib.file_digest(content, "sha256").hexdigest()  # type: ignore[call-overload]
         size = content.seek(0, 2)
         content.seek(0)
         with self._open(name, size) as file:

@@ -37,7 +37,9 @@ class Files:
 def open_release(source: Path | IO[bytes]) -> Iterator[Files]:
     if isinstance(source, Path) and source.is_dir():
         found = [path for path in source.rglob("*") if path.is_symlink() or not path.is_dir()]
-        entries = [(path.relative_to(source).as_posix(), (info := path.lstat()).st_size, info.st_mode) for path in found]
+        entries = [
+            (path.relative_to(source).as_posix(), (info := path.lstat()).st_size, info.st_mode) for path in found
+        ]
         yield _files(entries, lambda name: (source / name).open("rb"))
         return
     try:

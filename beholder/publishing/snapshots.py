@@ -34,7 +34,9 @@ class SnapshotWriter:
         schema = pa.schema([(header[place], kind) for place, kind in kept.items()])
         with pq.ParquetWriter(self.folder / f"{table}.parquet", schema) as file:
             for block in blocks:
-                file.write_table(pa.table([_array(header[p], kind, *block[p]) for p, kind in kept.items()], schema=schema))
+                file.write_table(
+                    pa.table([_array(header[p], kind, *block[p]) for p, kind in kept.items()], schema=schema)
+                )
 
     def pack(self, facts: dict[str, Any], file: IO[bytes]) -> None:
         with zipfile.ZipFile(file, "w") as archive:

@@ -17,7 +17,7 @@ def assign_splits(
     """
     wanted = np.array(shares) / sum(shares)
     scored = scores[~np.isnan(scores)]
-    edges = np.quantile(scored, np.arange(1, _STRATA) / _STRATA) if len(scored) else []
+    edges = np.quantile(scored, np.arange(1, _STRATA) / _STRATA) if len(scored) else scored
     stratum = np.where(np.isnan(scores), _STRATA, np.searchsorted(edges, scores))
     scene = np.unique(scenes, return_inverse=True)[1]
     profiles = np.zeros((scene.max() + 1, _STRATA + 1))

@@ -39,7 +39,15 @@ def verify_release(files: Files, on_file: Callable[[], object] = lambda: None) -
             "{name} {version} of {date}: {study[images]:,} images and {study[counted_votes]:,} votes".format(**manifest)
             + " (simulated)" * manifest["study"]["simulated"]
         )
-    except (LookupError, TypeError, ValueError, RuntimeError, pa.ArrowException, zipfile.BadZipFile, zlib.error) as error:
+    except (
+        LookupError,
+        TypeError,
+        ValueError,
+        RuntimeError,
+        pa.ArrowException,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
         raise Refused(f"The release is malformed ({type(error).__name__}: {error}).") from None
     return Verified(manifest, hashlib.sha256(listing).hexdigest(), summary)
 
@@ -74,7 +82,7 @@ def _changed_files(files: Files, listing: bytes, on_file: Callable[[], object]) 
 def _checksum(files: Files, name: str) -> str | None:
     try:
         with files.open(name) as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload,no-any-return]
     except (zipfile.BadZipFile, zlib.error, EOFError):
         return None
 

@@ -45,12 +45,16 @@ class _Cells:
     width: Floats
 
 
-# The products are small, so more threads would only wait for each other and crowd out voting.
-@threadpool_limits.wrap(limits=1, user_api="blas")
 def fit_crowd(votes: VoteArrays) -> RaterFit:
     """Each image's quality, the vote to expect from a careful rater, and each rater's bias and inconsistency."""
     if not len(votes.score):
         return RaterFit(*(np.full(size, np.nan) for size in [votes.images] * 3 + [votes.raters] * 4))
+    # The products are small, so more threads would only wait for each other and crowd out voting.
+    with threadpool_limits(1, user_api="blas"):
+        return _fit(votes)
+
+
+def _fit(votes: VoteArrays) -> RaterFit:
     # Large crowds average out the error of a coarser sample of styles.
     count = 2 * int(np.interp(len(votes.score), [1e4, 2e4, 1e5, 6e5], [1024, 512, 256, 48]))
     totals = np.bincount(votes.score - 1, minlength=votes.points)

@@ -26,7 +26,7 @@ DROPPED = "dropped for balance"
 
 
 def require_scores(study: Study, purpose: str) -> None:
-    if study.design == "pairs":
+    if study.paired:
         raise Refused(f"“{study}” has the pairs design, which gives choices and no scores, so it cannot {purpose}.")
     if not study.opened_at:
         raise Refused(f"“{study}” is a draft and has no votes, so it cannot {purpose} yet.")
@@ -94,7 +94,9 @@ def apply_plan(*, plan: BalancePlan, name: str, carry_votes: bool = False, by: U
     left = {kind: list(images.values_list("pk", flat=True)) for kind, images in sources(pool).items()}
     add = {kind: min(plan.proposal["add"].get(kind, 0), len(images)) for kind, images in left.items()}
     if count := add[Kind.AUTO_UGLIFIED]:
-        plan.replay = queue_replay(replay=plan_replay(pool=pool, count=count, seed=plan.seed, **recipes_for(pilot)), by=by)
+        plan.replay = queue_replay(
+            replay=plan_replay(pool=pool, count=count, seed=plan.seed, **recipes_for(pilot)), by=by
+        )
     if count := add[Kind.REVISED]:
         images = Random(plan.seed).sample(left[Kind.REVISED], count)
         earlier = Job.objects.about(pilot.pool).filter(kind="revise").order_by("pk").last()

@@ -22,7 +22,18 @@ class ReleaseRequestSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Release
-        fields = ["version", "title", "creator", "description", "url", "licence", "private", "splits", "seed", "measure"]
+        fields = [
+            "version",
+            "title",
+            "creator",
+            "description",
+            "url",
+            "licence",
+            "private",
+            "splits",
+            "seed",
+            "measure",
+        ]
         extra_kwargs = {name: {"required": False} for name in ("version", "title", "creator")}
 
 
@@ -68,7 +79,9 @@ class StudyReleases(StudyActions):
     def releases(self, request: Request, name: str) -> Response:
         """Freeze the study as a new release, and queue its ZIP."""
         study = self.get_object()
-        release = requests.queue_release(study=study, **self.read(ReleaseRequestSerializer), by=access.signed_in(request))
+        release = requests.queue_release(
+            study=study, **self.read(ReleaseRequestSerializer), by=access.signed_in(request)
+        )
         return self.show(release, ReleaseSerializer, 202)
 
     @extend_schema(responses=UnpublishableSerializer(many=True))
@@ -86,7 +99,7 @@ class Releases(ProjectRows):
     def get_queryset(self) -> QuerySet:
         return requests.with_withdrawals(super().get_queryset()).select_related("study", "job").order_by("pk")
 
-    def retrieve(self, request: Request, pk: str) -> Response:  # type: ignore[override]
+    def retrieve(self, request: Request, pk: str) -> Response:
         return self.show(self.get_queryset().get(pk=self.get_object().pk))
 
     def destroy(self, request: Request, pk: str) -> Response:

@@ -13,6 +13,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.utils import timezone
 
 from beholder.analytics.balancing.plans import DROPPED
+from beholder.analytics.curation.selection import REASONS
 from beholder.analytics.databases import stored_features
 from beholder.analytics.export_tables import Labelled, write_tables
 from beholder.analytics.releases.models import Release, ReleasedRater
@@ -28,7 +29,6 @@ from beholder.publishing.snapshots import SnapshotWriter
 from beholder.publishing.summary import summarise
 
 _ABOUT = ("version", "title", "creator", "description", "url", "licence", "private", "splits", "seed")
-_PUBLIC_REASONS = ("people", "animals", "man-made objects", "postcard scene", "artwork")
 _TRIES = 3
 
 
@@ -76,7 +76,9 @@ def _store_snapshot(run: Run, release: Release, key: str) -> list[int]:
             "release": {"name": study.name, **about, "licence_url": licence_url(release.licence)},
             "study": _without_times(written.metadata),
             "summary": summary,
-            "metrics": {f.name: {"title": f.title, "version": f.version, "description": f.description} for f in features},
+            "metrics": {
+                f.name: {"title": f.title, "version": f.version, "description": f.description} for f in features
+            },
             "stimuli": {image.name: image.key("stimulus") for image in images},
         }
         with (folder / "snapshot.zip").open("w+b") as file:
@@ -98,5 +100,5 @@ def _left_out(study: Study) -> dict[str, int]:
     """By the reasons that Beholder offers. What a curator typed could name someone."""
     entries = study.pool.entries.exclude(excluded_because="").exclude(image__in=study.quotas.values("image"))
     reasons = (reason.casefold() for reason in entries.values_list("excluded_because", flat=True))
-    known = (*_PUBLIC_REASONS, DROPPED)
+    known = (*REASONS, DROPPED)
     return dict(sorted(Counter(reason if reason in known else "another reason" for reason in reasons).items()))

@@ -46,7 +46,9 @@ def import_release(run: Run) -> None:
     row = ReleaseImport.objects.select_related("project").get(pk=run.job.subject_id)
     with ExitStack() as stack:
         path = run.job.arguments.get("path")
-        source = Path(os.fsdecode(unquote_to_bytes(path))) if path else stack.enter_context(default_storage.open(row.upload))
+        source = (
+            Path(os.fsdecode(unquote_to_bytes(path))) if path else stack.enter_context(default_storage.open(row.upload))
+        )
         files = stack.enter_context(open_release(source))
         verified = verify_release(files)
         entries = _entries(files)
@@ -97,7 +99,7 @@ def _begin(run: Run, row: ReleaseImport, verified: Verified) -> None:
 
 
 def _store(item: tuple[Entry, bytes]) -> tuple[Entry, StoredPixels]:
-    """Keep the file itself as the stimulus, under a digest of its own: encoding it again would change what was rated."""
+    """The file itself is the stimulus, under a digest of its own: encoding it again would change what was rated."""
     entry, content = item
     try:
         if not content.startswith(b"\xff\xd8"):
