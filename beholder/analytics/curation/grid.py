@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from django.db import connection
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import F, OuterRef, Subquery
 from numpy.typing import NDArray
 
 from beholder.analytics.curation.checks import settings_of
@@ -64,7 +64,9 @@ class Grid:
 
     def _values(self, of: str, ids: list[int]) -> dict[int, float]:
         rows, field = self.selection.values(of)
-        return dict(rows.filter(image__in=ids).values_list("image", field))
+        # Asked for the values directly, SQLite prefers to scan their whole index.
+        value = Subquery(rows.filter(image=OuterRef("pk")).values(field))
+        return dict(Image.objects.filter(pk__in=ids).annotate(value=value).values_list("pk", "value"))
 
 
 def _ordered_ids(selection: Selection) -> NDArray[np.int64]:
@@ -76,18 +78,21 @@ def _ordered_ids(selection: Selection) -> NDArray[np.int64]:
     sort, entries = selection.filters.get("sort", "added"), selection.entries
     by, sign = sort.lstrip("-"), -1 if sort.startswith("-") else 1
     if by in ("added", "name"):
-        ordered = entries.order_by("image_id" if by == "added" else "image__folded_name")
-        return np.asarray(_fetch(ordered.values_list("image"), "id")["id"][::sign], np.int64)
+        ordered = entries.order_by("image_id" if by == "added" else "image__folded_name").values_list("image")
+        return np.asarray(_fetch(*ordered.query.sql_with_params(), "id")["id"][::sign], np.int64)
     rows, field = selection.values(by)
-    value = Subquery(rows.filter(image=OuterRef("image")).values(field))
-    found = _fetch(entries.order_by("image_id").annotate(value=value).values_list("image", "value"), "id", "value")
-    return np.asarray(found["id"][np.argsort(sign * found["value"], kind="stable")], np.int64)
+    chosen, chosen_parameters = entries.values(chosen=F("image")).query.sql_with_params()
+    values, value_parameters = rows.values(holder=F("image"), amount=F(field)).query.sql_with_params()
+    # The ORM would join through the images' own table, or look each value up apart.
+    joined = f"SELECT chosen, amount FROM ({chosen}) e LEFT JOIN ({values}) v ON holder = chosen"
+    found = _fetch(joined, (*chosen_parameters, *value_parameters), "id", "value")
+    return np.asarray(found["id"][np.lexsort((found["id"], sign * found["value"]))], np.int64)
 
 
-def _fetch(rows: QuerySet[Any, Any], *names: str) -> NDArray[np.void]:
+def _fetch(sql: str, parameters: tuple[Any, ...], *names: str) -> NDArray[np.void]:
     """Straight from the driver, since building a queryset's rows would cost as much as the query. Null is NaN."""
     with connection.cursor() as cursor:
-        cursor.execute(*rows.query.sql_with_params())
+        cursor.execute(sql, parameters)
         types = [(name, np.int64 if name == "id" else np.float64) for name in names]
         batches = iter(lambda: cursor.fetchmany(500), [])
         return np.fromiter(chain.from_iterable(batches), np.dtype(types))

@@ -90,12 +90,12 @@ class Selection:
         if of == "score":
             if not self.study:
                 raise Refused("Choose a study with scores to filter or sort by score.")
-            return Score.objects.filter(study=self.study, mean__isnull=False), "mean"
+            return Score.objects.filter(study=self.study), "mean"
         if "metric" not in self.filters:
             raise Refused("Choose a metric to filter or sort by it.")
         if not (measured := Measurement.objects.filter(metric=self.filters["metric"])).exists():
             raise Refused(f"No image has a metric named “{self.filters['metric']}”. Measure the pool first.")
-        return measured.filter(value__isnull=False), "value"
+        return measured, "value"
 
     def bounds(self, of: str, field: str) -> dict[str, float]:
         ends = (("gte", f"{of}_min"), ("lte", f"{of}_max"))
