@@ -57,7 +57,9 @@ class Choices:
             return Estimate(nan, nan, nan, 0, 0, 0)
         both, value = rows | others, float(self.preferred[rows].mean() - self.preferred[others].mean())
         errors = self._errors(rows) - self._errors(others)
-        return _around(value, int(both.sum()), *_spread(self.scene[both], self.rater[both], errors[both]))
+        found = _around(value, int(both.sum()), *_spread(self.scene[both], self.rater[both], errors[both]))
+        low, high = np.clip([found.low, found.high], -1, 1).tolist()
+        return found._replace(low=low, high=high)
 
     def _errors(self, rows: Flags) -> Floats:
         return np.asarray(rows * (self.preferred - self.preferred[rows].mean()) / rows.sum())

@@ -124,6 +124,7 @@ def test_tau_and_kappa_run_as_a_job_and_compute_nothing_twice(db, monkeypatch):
     assert [(row["measure"], row["images"]) for row in analysis.summary["rows"]] == [("tau", 2)] * 3 + [
         ("kappa", 8)
     ] * 3
+    assert {row["finding"] for row in analysis.summary["rows"]} == {"too few images"}
     assert "2 high, 2 low" in curator.get(f"/studies/{study}/network/").text
     files = f"/analyses/{analysis.pk}/figure.png", f"/api/v1/analyses/{analysis.pk}/files/figure.png"
     assert {curator.get(path).content[:4] for path in files} == {b"\x89PNG"}

@@ -6,7 +6,6 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter
 
 from beholder.neural.analyses_options import SCALES, SIZES
 from beholder.neural.analyses_statistics import Row
@@ -29,7 +28,7 @@ def concepts_figure(bins: list[Row]) -> dict[str, bytes]:
                 axes.set(xscale="log", xlabel="‖Δf‖", title=f"r = {r}", ylabel="" if column else label)
                 ticks = np.geomspace(centres[0], centres[-1], 4)
                 axes.set_xticks(ticks, [f"{tick:.3g}" for tick in ticks])
-                axes.xaxis.set_minor_formatter(NullFormatter())
+                axes.minorticks_off()
         return _files(figure)
 
 

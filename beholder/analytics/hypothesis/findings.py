@@ -24,6 +24,9 @@ if TYPE_CHECKING:
 
 Progress = Callable[[int, int], None]
 
+FEW_IMAGES = 10
+"""Resampling fewer than this gives intervals that are far too narrow."""
+
 
 @dataclass(frozen=True)
 class Findings:
@@ -145,6 +148,8 @@ def find_foreground(
 
 def _support(row: Row, name: str) -> str:
     """The hypothesis expects the figure of that name to be above 0."""
+    if row["images"] < FEW_IMAGES:
+        return "too few images"
     return "as predicted" if row[f"{name}_low"] > 0 else "the opposite" if row[f"{name}_high"] < 0 else "unclear"
 
 
