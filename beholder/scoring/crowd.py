@@ -70,7 +70,7 @@ def _fit(votes: VoteArrays) -> RaterFit:
 
     careful_log = np.zeros(votes.raters)
     agreement, precision, pull = _first_guess(votes, shares)
-    others_merit = np.empty(len(votes.score))
+    others_merit = np.empty_like(precision)
     crowd = guess = Crowd.guess(agreement)
     for draw, step in enumerate(_STEPS):
         styles = crowd.styles(count, draw)
@@ -85,12 +85,13 @@ def _fit(votes: VoteArrays) -> RaterFit:
         odds = habit_logs + (hurry - careful_log)[:, None] + np.log(habit_shares / (1 - habit_shares.sum()))
         careless = expit(_normalise(odds) + np.log(len(habit_shares))) * voted
         care = voted - careless
+        habit_shares = (careless @ odds + _HABIT_RATERS * first_shares) / (voted.sum() + _HABIT_RATERS)
+        del odds
 
         _move_messages(precision, pull, step, votes, cells, _expected(votes, cells, belief, moments), care)
         in_style = care.astype(np.float32) @ belief
         del belief, in_cell, cells
         crowd = guess.refitted(styles, in_style.astype(np.float64))
-        habit_shares = (careless @ odds + _HABIT_RATERS * first_shares) / (voted.sum() + _HABIT_RATERS)
 
     # Quality is the average answer of the careful raters who took part, had they all seen the image.
     weights = in_style + 1e-3 / count
@@ -117,7 +118,7 @@ def _fit(votes: VoteArrays) -> RaterFit:
     )
 
 
-def _first_guess(votes: VoteArrays, shares: Floats) -> tuple[float, Floats, Floats]:
+def _first_guess(votes: VoteArrays, shares: Floats) -> tuple[float, Singles, Singles]:
     """The correlation between two votes on one image, and each vote's message if all raters were alike."""
     normal = ndtri(shares.cumsum() - shares / 2)[votes.score - 1]
     normal = (normal - normal.mean()) / max(normal.std(), 0.3)
@@ -125,7 +126,8 @@ def _first_guess(votes: VoteArrays, shares: Floats) -> tuple[float, Floats, Floa
     products = (votes.by_image(normal) ** 2).sum() - (normal**2).sum()
     # Ten imaginary pairs keep the first few votes from settling it.
     agreement = float(np.clip((products + 10 * 0.35) / (n @ (n - 1) + 10), 0.02, 0.95))
-    return agreement, np.full(len(normal), agreement / (1 - agreement)), normal * np.sqrt(agreement) / (1 - agreement)
+    pull = (normal * np.sqrt(agreement) / (1 - agreement)).astype(np.float32)
+    return agreement, np.full_like(pull, agreement / (1 - agreement)), pull
 
 
 def _hurry(votes: VoteArrays) -> Floats:
@@ -141,7 +143,7 @@ def _hurry(votes: VoteArrays) -> Floats:
     return result
 
 
-def _merits(votes: VoteArrays, precision: Floats, pull: Floats) -> tuple[Floats, Floats]:
+def _merits(votes: VoteArrays, precision: Singles, pull: Singles) -> tuple[Floats, Floats]:
     """The mean and precision of each image's merit."""
     sureness = 1 + np.maximum(votes.by_image(precision), 0)
     return votes.by_image(pull) / sureness, sureness
@@ -152,11 +154,11 @@ def _blocks(votes: VoteArrays) -> list[slice]:
 
 
 def _group(
-    votes: VoteArrays, merit: Floats, sureness: Floats, precision: Floats, pull: Floats, others_merit: Floats
+    votes: VoteArrays, merit: Floats, sureness: Floats, precision: Singles, pull: Singles, others_merit: Singles
 ) -> _Cells:
     """Also fills `others_merit` with the merit that the other votes give each vote's image."""
 
-    def nearest(values: Floats, grid: Floats) -> Indices:
+    def nearest(values: Floats | Singles, grid: Floats) -> Indices:
         steps: Floats = np.rint((values - grid[0]) / (grid[1] - grid[0]))
         return steps.clip(0, len(grid) - 1).astype(np.intp)
 
@@ -202,7 +204,7 @@ def _normalise(logs: Singles | Floats) -> Floats:
 def _expected(votes: VoteArrays, cells: _Cells, belief: Singles, moments: Singles) -> Singles:
     """The two moments for each vote, (votes, 2), averaged over its rater's styles."""
     ends = np.bincount(cells.of_vote).cumsum()[:-1]
-    order = np.argsort(cells.of_vote.astype(np.uint16), kind="stable")
+    order = np.argsort(cells.of_vote.astype(np.uint16), kind="stable").astype(np.int32)
     expected = np.empty((len(order), 2), np.float32)
     for members, table in zip(np.split(order, ends), moments, strict=True):
         expected[members] = belief.take(votes.rater[members], axis=0) @ table.T
@@ -210,7 +212,7 @@ def _expected(votes: VoteArrays, cells: _Cells, belief: Singles, moments: Single
 
 
 def _move_messages(
-    precision: Floats, pull: Floats, step: float, votes: VoteArrays, cells: _Cells, expected: Singles, care: Floats
+    precision: Singles, pull: Singles, step: float, votes: VoteArrays, cells: _Cells, expected: Singles, care: Floats
 ) -> None:
     """Update in place the normal factor that each vote adds to its image's merit: a precision and precision × mean."""
     for block in _blocks(votes):
