@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
+from typer.testing import CliRunner
 
 from beholder.analytics.databases import outside_database
 from beholder.analytics.releases.requests import create_release, queue_release
@@ -19,6 +20,7 @@ from beholder.annotations.crowd.privacy import withdrawal_path
 from beholder.annotations.editing.replays import plan_replay
 from beholder.annotations.models import Rater, Standing, Study
 from beholder.annotations.studies import copy_study, open_study
+from beholder.cli.main import app
 from beholder.errors import Refused
 from beholder.platform.jobs.running import run_here
 from beholder.platform.models import Image, Job
@@ -26,6 +28,7 @@ from beholder.platform.storage import load
 from beholder.publishing.reading import open_release
 from beholder.publishing.verifying import verify_release
 from tests.analytics.rated import rated_study
+from tests.annotations.editing import make_campaign, save
 from tests.factories import Person, api_of, browser_of, make_member, make_pool, make_study, other_project, run_jobs
 from tests.installation import read_csv
 from tests.support import run_beholder
@@ -111,6 +114,9 @@ def test_a_rebuild_gives_the_same_bytes_whatever_has_changed_since(rated, tmp_pa
 def test_a_release_identifies_nobody_and_runs_nothing(tmp_path):
     pool = make_pool(6)
     run_here(kind="replay", subject=plan_replay(pool=pool, count=2, built_in=True))
+    campaign = make_campaign(pool, name="SECRET", observers=1, beautify=1, uglify=1)
+    for assignment in campaign.assignments.all():
+        save(assignment)
     Image.objects.update(author="=A1+1")
     study = make_study(pool=pool, votes_per_image=10, precision=0.1, least_votes=10)
     people = [Person(study).finish(number % 5 + 1) for number in range(20)]
@@ -145,7 +151,8 @@ def test_a_release_identifies_nobody_and_runs_nothing(tmp_path):
     assert [row["excluded"] for row in read_csv(one / "tables/raters.csv")].count("true") == 1
     assert read_csv(one / "tables/credits.csv")[0]["author"] == "'=A1+1"
     assert pq.read_table(one / "tables/credits.parquet")["author"][0].as_py() == "=A1+1"
-    assert len(read_csv(one / "tables/recipes.csv")) == 2
+    assert Counter(row["observer"] for row in read_csv(one / "tables/recipes.csv")) == {"": 2, "observer-1": 2}
+    assert {row["assignment"] for row in read_csv(one / "tables/actions.csv")} == {"assignment-1", "assignment-2"}
     for words in (
         "SIMULATED",
         "private export",
@@ -275,3 +282,19 @@ def test_viewers_read_releases_curators_make_them_and_owners_delete_them(rated):
     assert [curator.delete(one).status_code, owner.delete(one).status_code] == [403, 204]
     with pytest.raises(FileNotFoundError):
         load(release.snapshot)
+
+
+def test_the_commands_write_list_rebuild_and_import_a_release(rated, tmp_path, monkeypatch):
+    monkeypatch.setattr("beholder.config.installation.open_installation", lambda: None)
+    study, first, second = rated[0], tmp_path / "first.zip", tmp_path / "second.zip"
+
+    def run(*arguments):
+        return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+
+    checksum = run("release", "create", study, first, "--no-measure", "--splits", "8,1,1").split()[-1]
+    run("release", "rebuild", study, "1.0.0", second)
+
+    assert first.read_bytes() == second.read_bytes()
+    assert run("release", "list", study).splitlines()[1].endswith(f",false,0,{checksum}")
+    assert "16 images and 32 votes" in run("release", "import", first, "--project", other_project().name)
+    assert "10 of 16 images" in run("export", study, tmp_path / "even", "--balanced")
