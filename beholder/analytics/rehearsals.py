@@ -6,7 +6,7 @@ from typing import Any
 from django.db import transaction
 
 from beholder.annotations.models import Study, StudyState
-from beholder.annotations.studies import copy_study, freeze_images, open_study
+from beholder.annotations.studies import check_workable, copy_study, freeze_images, images_to_rate
 from beholder.errors import Refused
 
 DEFAULT_CARELESS = 0.1
@@ -20,11 +20,13 @@ def open_rehearsal(study: Study) -> Study:
     name = next(name for name in names if not Study.objects.filter(name=name).exists())
     copy = copy_study(study=study, name=name, simulated=True)
     if study.opened_at:
-        freeze_images(copy, list(study.quotas.order_by("image").values_list("image", "scene")))
-        copy.state = StudyState.OPEN
-        copy.save()
+        images = study.quotas.order_by("image").values_list("image", "scene")
     else:
-        open_study(study=copy)
+        check_workable(copy)
+        images = images_to_rate(copy).order_by("pk").values_list("pk", "scene")
+    freeze_images(copy, list(images))
+    copy.state = StudyState.OPEN
+    copy.save()
     return copy
 
 

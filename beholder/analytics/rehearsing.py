@@ -44,5 +44,5 @@ def rehearse(run: Run) -> None:
             "images_short": progress.images_short or 0,
             "images_stopped_early": progress.images_stopped,
             "visits_to_pay": study.visits.filter(outcome="completed").count(),
-            **{name: int(number) for name, number in sorted(outcomes.items())},
+            **{name: int(number) for name, number in outcomes.items()},
         }

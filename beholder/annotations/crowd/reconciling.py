@@ -4,9 +4,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from django.conf import settings
 from django.core.files import File
+from django.db.models import QuerySet
 
 from beholder.annotations.models import Outcome, Study
 from beholder.annotations.progress import real_visits, with_vote_counts
@@ -48,7 +50,7 @@ def reconcile_upload(study: Study, upload: "File[bytes]") -> Reconciliation:
 def reconcile(study: Study, export: Path) -> Reconciliation:
     """Compare submissions where both sides name them, and otherwise people. Without a status, every row is a claim."""
     listed = _read_export(export)
-    visits = with_vote_counts(real_visits(study).filter(carried=False).exclude(rater__outside_id=""))
+    visits: QuerySet[Any] = with_vote_counts(real_visits(study).filter(carried=False).exclude(rater__outside_id=""))
     ours = list(visits.values_list("rater__outside_id", "submission_id", "outcome", "votes"))
     by_submission = all(row[1] for row in listed) and all(row[1] for row in ours)
 

@@ -94,7 +94,8 @@ def _study(name: str, pool: Pool, *, simulated: bool) -> Study:
         return study
     images = pool.included_images()
     scenes = images.values("scene").distinct().count()
-    training = min(10, scenes // 4)
+    # Training holds scenes out, and the simulated study should keep edited images to show.
+    training = min(2 if simulated else 10, scenes // 4)
     study = create_study(
         name=name,
         pool=pool,

@@ -16,7 +16,8 @@ from beholder.config.processes import run_worker
 from beholder.config.server import STOP_SECONDS
 from beholder.neural.settings import Settings
 from beholder.platform.jobs.queueing import has_worker
-from beholder.platform.models import Pool
+from beholder.platform.models import Kind, Pool
+from beholder.platform.pools import add_to_pool
 from beholder.revision.requests import queue_revisions
 from beholder.revision.waiting import QUEUE, set_cause
 
@@ -26,7 +27,10 @@ REVISIONS = 3
 def add_revision(pool: Pool) -> None:
     """`make demo` names a command that installs the neural extra in `BEHOLDER_INSTALL_NEURAL`."""
     set_cause("")
-    queue_revisions(pool=pool, settings=Settings(), count=REVISIONS)
+    # In a pool of their own, since no study of a pool opens while a job is still to add to it.
+    to_revise = Pool.objects.get_or_create(project=pool.project, name=f"{pool}-revised")[0]
+    add_to_pool(pool=to_revise, images=pool.included_images().filter(kind=Kind.ORIGINAL).order_by("pk")[:REVISIONS])
+    queue_revisions(pool=to_revise, settings=Settings(), count=REVISIONS)
     if command := os.environ.get("BEHOLDER_INSTALL_NEURAL"):
         # Where torch is there already, the server starts the worker itself.
         LateWorker(shlex.split(command), work=not find_spec("torch")).start()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, ClassVar, get_type_hints
+from typing import Any, ClassVar, TypeVar, get_type_hints
 
 from django.db.models import Model, QuerySet
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -15,6 +15,8 @@ from rest_framework.response import Response
 
 from beholder.platform import access
 from beholder.platform.models import Role
+
+Action = TypeVar("Action", bound=Callable[..., Any])
 
 LARGEST_ID = 2**63 - 1
 
@@ -104,5 +106,5 @@ def described(kind: type) -> type[BaseModel]:
     return create_model(kind.__name__, **fields)
 
 
-def id_in_path(name: str) -> Callable[[Any], Any]:
+def id_in_path(name: str) -> Callable[[Action], Action]:
     return extend_schema(parameters=[OpenApiParameter(name, int, OpenApiParameter.PATH)])
