@@ -61,8 +61,12 @@ def _conduct(study: Study, answers: Answers) -> Conduct:
         first = first[np.argsort(pair[first])]
         repeats &= np.isin(pair, pair[first])
         gaps = np.abs(score[repeats] - score[first[np.searchsorted(pair[first], pair[repeats])]])
+    # Failures fail a visit, so a rater is judged by their worst one.
+    failed, worst = answers.having(Standing.CHECK) & (score != answers["expected"]), np.zeros(len(answers.rater_ids))
+    _, first_failure, failures = np.unique(answers["visit"][failed], return_index=True, return_counts=True)
+    np.maximum.at(worst, answers.rater[failed][first_failure], failures)
     return Conduct(
-        failed_checks=answers.per_rater(answers.having(Standing.CHECK) & (score != answers["expected"])),
+        failed_checks=worst,
         repeats=answers.per_rater(repeats),
         repeat_gaps=answers.per_rater(repeats, gaps),
         extremes=answers.per_rater(ends != 0),

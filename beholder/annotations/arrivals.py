@@ -7,9 +7,11 @@ from typing import Any, Literal
 
 from django.db import IntegrityError, transaction
 from django.utils import timezone
+from django.utils.crypto import constant_time_compare
 from pydantic import BaseModel, Field
 
 from beholder.annotations.crowd.plates import PLATES, plates_passed
+from beholder.annotations.crowd.privacy import id_digest
 from beholder.annotations.crowd.questions import check_answers
 from beholder.annotations.crowd.services import read_outside_id
 from beholder.annotations.crowd.wording import PHRASES
@@ -25,12 +27,14 @@ from beholder.errors import Refused
 
 # No letters that are read as digits, and no vowels, so that codes spell nothing.
 CODE_ALPHABET = "BCDFGHJKMNPQRTVWXY346789"
+MAX_SEATS = 200
 
 
 class Arrival(BaseModel, strict=True):
     consent: bool = Field(description="Must be true.")
     outside_id: str = Field(default="", description="The person's ID, if a recruiting service sent them.")
     submission_id: str = ""
+    nonce: str = Field(default="", pattern=r"^\w{0,64}$", description="Random. Repeat it to retry as the same browser.")
     answers: dict[str, str] = Field(default={}, description="To the study's questions, by question.")
     plates: list[int | None] | None = Field(
         default=None, min_length=PLATES, max_length=PLATES, description="The digit seen on each colour-vision plate."
@@ -72,20 +76,35 @@ def _start(study: Study, arrival: Arrival, returning: Ticket | None) -> Ticket:
     elif recruited:
         outside_id = read_outside_id(arrival.outside_id)
         if rater := with_outside_id(raters.filter(study=study.pk), outside_id).first():
-            seat = rater.seats + 1
-            Rater.objects.filter(pk=rater.pk).update(seats=seat)
+            seat = _take_seat(rater, arrival.nonce, submission)
     if not rater:
         _check_admitting(study)
-        return _new_visit(study, _new_rater(study, arrival, outside_id), submission_id=submission)
+        seats = [{"nonce": arrival.nonce, "submission": submission}] if recruited else []
+        rater = Rater(study_id=study.pk, outside_id=outside_id, seats=seats)
+        return _new_visit(study, _examine(study, rater, arrival), submission_id=submission)
 
     visits = list(rater.visits.filter(carried=False).order_by("-pk"))
     if visit := _visit_to_resume(study, visits, submission, with_ticket=bool(returning)):
         return Ticket(visit.pk, visit.key, study.points, seat)
     _check_admitting(study)
+    if not visits:
+        _examine(study, rater, arrival)
     # A further visit belongs to the same submission, and a rater who is excluded stays so.
     inherited = {"submission_id": submission or (visits[0].submission_id if visits else "")}
     inherited["excluded_because"] = visits[0].excluded_because if visits else ""
     return replace(_new_visit(study, rater, **inherited), seat=seat)
+
+
+def _take_seat(rater: Rater, nonce: str, submission: str) -> int:
+    for number, seat in enumerate(rater.seats):
+        if nonce and constant_time_compare(nonce, seat["nonce"]):
+            return number
+    if len(rater.seats) >= MAX_SEATS:
+        raise Refused("This participant ID has been opened in too many browsers. Go back to one that you used.")
+    # A rater who is carried over from a pilot has no seat here yet, and their ID alone must not be the first.
+    rater.seats = [*(rater.seats or [{"nonce": ""}]), {"nonce": nonce, "submission": submission}]
+    rater.save(update_fields=["seats"])
+    return len(rater.seats) - 1
 
 
 def _visit_to_resume(study: Study, visits: list[Visit], submission: str, *, with_ticket: bool) -> Visit | None:
@@ -106,18 +125,22 @@ def _check_admitting(study: Study) -> None:
         raise NotAdmitting("paused" if study.state == StudyState.PAUSED else "closed")
 
 
-def _new_rater(study: Study, arrival: Arrival, outside_id: str) -> Rater:
-    if (study.bar_observers and arrival.observer) or (
-        outside_id and study.barred.filter(outside_id=outside_id.lower()).exists()
-    ):
+def _examine(study: Study, rater: Rater, arrival: Arrival) -> Rater:
+    """Save a rater who is about to make their first visit, unless the study turns them away."""
+    if study.bar_observers and arrival.observer:
         raise NotAdmitting("barred")
-    colour_vision = None
+    if rater.outside_id:
+        if study.barred.filter(outside_id=rater.outside_id.lower()).exists():
+            raise NotAdmitting("barred")
+        if study.withdrawals.filter(id_digest=id_digest(study.pk, rater.outside_id)).exists():
+            raise NotAdmitting("taken_part")
     if study.colour_check != ColourCheck.OFF and not study.simulated:
         if arrival.plates is None:
             raise Refused("plates: this study checks colour vision first.")
-        colour_vision = plates_passed(study.seed, arrival.plates)
-    answers = check_answers(study.questions, arrival.answers)
-    return Rater.objects.create(study_id=study.pk, outside_id=outside_id, answers=answers, colour_vision=colour_vision)
+        rater.colour_vision = plates_passed(study.seed, arrival.plates)
+    rater.answers |= check_answers(study.questions, arrival.answers)
+    rater.save()
+    return rater
 
 
 def _new_visit(study: Study, rater: Rater, **fields: Any) -> Ticket:

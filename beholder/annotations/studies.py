@@ -5,7 +5,7 @@ from random import random
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import ProtectedError, QuerySet
 from django.utils import timezone
 
 from beholder.annotations import sql
@@ -190,7 +190,10 @@ def delete_study(*, study: Study) -> None:
     Job.objects.about(study).filter(state="queued").delete()
     for rows in (study.trials, study.visits, study.raters, study.quotas):
         rows.all().delete()
-    study.delete()
+    try:
+        study.delete()
+    except ProtectedError as error:
+        raise Refused(f"This study is still in use, by {next(iter(error.protected_objects))}.") from None
 
 
 @transaction.atomic

@@ -1,7 +1,6 @@
 """What a visit does next."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 from random import randint, shuffle
 from typing import Literal, NamedTuple
 
@@ -9,9 +8,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from beholder.annotations import dealing, sql
+from beholder.annotations.admitting import Refusal, over_the_cap, without_room
 from beholder.annotations.crowd.extras import Planned, extra_count, with_extras
-from beholder.annotations.leases import active_visits, expire_leases, lease_end, leased_trials, silent_visits
-from beholder.annotations.models import Design, Outcome, Standing, StudyState, Trial, Visit
+from beholder.annotations.leases import expire_leases, lease_end
+from beholder.annotations.models import Design, Outcome, Rater, Standing, StudyState, Trial, Visit
 from beholder.annotations.pairs import LEFT, RIGHT
 from beholder.annotations.places import Locked, Terms, lock_study, place_trials, read_terms, take_places
 from beholder.annotations.tickets import Ticket, UnknownVisit
@@ -21,8 +21,6 @@ Stage = Literal["training", "rating", "wait", "done", "full"]
 
 BATCH = 20
 LOW_WATER = 5
-PATIENCE = timedelta(seconds=30)
-"""How long a newcomer waits for visits that hold places and have not voted at all."""
 
 NO_NEW_IMAGE = (Standing.TRAINING, Standing.CHECK, Standing.REPEAT)
 
@@ -107,15 +105,12 @@ def next_stage(ticket: Ticket, *, finish: bool = True, ahead: bool = False) -> t
     leased before the last ones are answered.
     """
     visit = read_sitting(ticket)
-    lapsed = not visit.active and any(trial.score is None for trial in visit.trials)
     study: Terms
-    if not visit.finished and (lapsed or visit.wants_trials(ahead=ahead)):
+    if not visit.finished and visit.wants_trials(ahead=ahead):
         with transaction.atomic():
             study = locked = lock_study(visit.study_id)
             # Another tab may have leased while this one waited for the lock.
             visit = read_sitting(ticket)
-            if visit.length is not None:
-                resume(locked, visit)
             if visit.wants_trials(ahead=ahead) and (refusal := _lease(locked, visit)):
                 return refusal, visit, study
     else:
@@ -126,6 +121,8 @@ def next_stage(ticket: Ticket, *, finish: bool = True, ahead: bool = False) -> t
         if visit.unanswered("rating") or not finish:
             return "rating", visit, study
         _finish(study, visit)
+        if ticket.seat:
+            _credit_seat(visit, ticket.seat)
     return "done", visit, study
 
 
@@ -141,8 +138,15 @@ def _finish(study: Terms, visit: Sitting) -> None:
     )
 
 
+def _credit_seat(visit: Sitting, seat: int) -> None:
+    """Someone who came back under a new submission, and finished there, is to be paid for that one."""
+    seats = Rater.objects.get(pk=visit.rater_id).seats
+    if seat < len(seats) and (submission := seats[seat]["submission"]):
+        Visit.objects.filter(pk=visit.id, payment=None).update(submission_id=submission)
+
+
 def resume(study: Locked, visit: Sitting) -> None:
-    """Make a visit active again after its lease expired. Its trials stay the same, with places where there is room."""
+    """Make a visit active again when it votes after its lease expired. Its trials get places where there is room."""
     if visit.may_hold_places(study) and not visit.active:
         unfinished = Visit.objects.filter(pk=visit.id, finished_at=None)
         unfinished.update(lease_until=lease_end(study.lease_seconds), silent=False)
@@ -150,7 +154,7 @@ def resume(study: Locked, visit: Sitting) -> None:
         place_trials(study.id, unplaced.order_by("pk"))
 
 
-def _lease(study: Locked, visit: Sitting) -> Literal["wait", "full"] | None:
+def _lease(study: Locked, visit: Sitting) -> Refusal | None:
     """Add trials to the visit, or say why it cannot start."""
     starting, earlier = visit.length is None, visit.images
     if starting and (refusal := _turn_away(study, visit)):
@@ -165,13 +169,8 @@ def _lease(study: Locked, visit: Sitting) -> Literal["wait", "full"] | None:
         length = min(visit.length or study.per_visit, len(earlier) + study.scene_count - len(seen))
         count = min(length - len(earlier), BATCH - len(visit.unanswered("rating")))
         placed = _images_with_room(study, count, seen) if visit.may_hold_places(study) else []
-    if starting and not placed:
-        held = leased_trials(study.id).exclude(image__scene__in=seen)
-        if not held.exists():
-            return "full"
-        # Someone who opens visits and never votes must not keep people out. Their places go to surplus votes later.
-        if not (_has_waited(visit) and held.filter(visit__in=silent_visits(active_visits(study.id))).exists()):
-            return "wait"
+    if starting and not placed and (refusal := without_room(study, seen)):
+        return refusal
     take_places(study.id, placed)
     images = [(image, Standing.PLACED) for image in placed]
     if len(placed) < count:
@@ -213,22 +212,11 @@ def _sides(visit: Sitting, trials: list[Planned]) -> list[int | None]:
     return sides
 
 
-def _turn_away(study: Locked, visit: Sitting) -> Literal["wait", "full"] | None:
+def _turn_away(study: Locked, visit: Sitting) -> Refusal | None:
     """Why a visit may not start, whatever room the images have."""
     if study.state != StudyState.OPEN or visit.excluded:
         return "wait" if study.state == StudyState.PAUSED else "full"
-    if study.max_visits:
-        started = Visit.objects.filter(study=study.id, length__gt=0, preview=False, carried=False, silent=False).count()
-        if started >= study.max_visits:
-            if started - silent_visits(active_visits(study.id)).count() >= study.max_visits:
-                return "full"
-            if not _has_waited(visit):
-                return "wait"
-    return None
-
-
-def _has_waited(visit: Sitting) -> bool:
-    return Visit.objects.filter(pk=visit.id, created_at__lt=timezone.now() - PATIENCE).exists()
+    return over_the_cap(study)
 
 
 def _images_with_room(study: Locked, count: int, seen: set[int]) -> list[int]:

@@ -1,9 +1,11 @@
 """The web application."""
 
+import io
 import re
 from collections.abc import Iterable
 from typing import Any
 
+from django.conf import settings
 from django.core.handlers.exception import convert_exception_to_response
 from django.core.handlers.wsgi import WSGIHandler
 from django.urls import get_resolver
@@ -38,6 +40,13 @@ def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]
         # A room full of observers asks many times a second. Turning them away here costs votes next to nothing.
         start_response("429 Too Many Requests", [("Content-Type", "application/json"), ("Cache-Control", "no-store")])
         return [b'{"detail": "The renderer is occupied. Ask again shortly."}']
+    if "CONTENT_LENGTH" not in environ and environ["REQUEST_METHOD"] in ("POST", "PUT", "PATCH"):
+        # Django would take a chunked body for an empty one.
+        body = environ["wsgi.input"].read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
+        if len(body) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+            start_response("411 Length Required", [("Content-Type", "application/json")])
+            return [b'{"detail": "Send a body of this size with a Content-Length."}']
+        environ |= {"CONTENT_LENGTH": str(len(body)), "wsgi.input": io.BytesIO(body)}
     response: Any = (rating if WITHOUT_SESSION.match(path) else pages)(environ, start_response)
     if response.streaming:
         return response  # type: ignore[no-any-return]

@@ -1,5 +1,6 @@
 """Limits and headers that apply to every request."""
 
+import re
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -12,7 +13,10 @@ from beholder.platform.importing.requests import MAX_ZIP_BYTES
 View = Callable[..., HttpResponse]
 
 POLICY = "default-src 'self'; img-src 'self' blob: data:; object-src 'none'; base-uri 'none'; frame-ancestors 'none'"
-MAX_UPLOAD_BYTES = MAX_ZIP_BYTES + 10**6
+UPLOADS = [
+    (re.compile(r"^/api/v1/.*/imports$"), MAX_ZIP_BYTES + 10**6),
+    (re.compile(r"^(/api/v1)?/studies/[^/]+/(payments/|reconcile)$"), 50 * 10**6),
+]
 
 
 class Guard:
@@ -22,8 +26,7 @@ class Guard:
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         # Django would spool a file of any size to disk, at any address, before a view could refuse it.
-        uploading = request.path.startswith("/api/v1/pools/") and request.path.endswith("/imports")
-        limit = MAX_UPLOAD_BYTES if uploading else self.max_body_bytes
+        limit = next((most for route, most in UPLOADS if route.search(request.path)), self.max_body_bytes)
         if int(request.META.get("CONTENT_LENGTH") or 0) > limit:
             return JsonResponse({"detail": f"The request is over the limit of {limit / 10**6:,.1f} MB."}, status=413)
         response = self.get_response(request)

@@ -76,6 +76,20 @@ def test_a_rule_excludes_on_behaviour_but_not_on_taste_and_a_person_can_overrule
     assert (counted(study), ScoreWithExcluded.objects.count()) == ([14] * 15, 0)
 
 
+def test_one_failed_check_in_each_of_two_visits_fails_neither():
+    study = make_study(8, checks=2, exclude_on=["checks"])
+    person = None
+    for _ in range(2):
+        person = Person(study, returning=person).next().answer()
+        for number, check in enumerate(person.visit.trials.filter(standing="check")):
+            person.vote(check.pk, check.expected if number else check.expected % 5 + 1)
+        person.finish()
+
+    sweep(study)
+
+    assert reasons(person) == []
+
+
 def test_missing_measured_extremes_in_training_is_a_reason():
     pilot = make_study(15, per_visit=15, votes_per_image=5)
     for _ in range(5):
@@ -112,6 +126,7 @@ def test_a_withdrawal_erases_votes_identity_copies_and_exports_and_rescores():
     assert sweep(final) == [[1, 0, 0, 0, 1]] * 2
     link = withdrawal_path(leaver.ticket)
 
+    assert Client().post(f"{link[:-3]}/").status_code == 404
     assert "Erase my data" in Client().get(link).text
     assert Rater.objects.count() == 4
     assert "Your data is erased" in Client(enforce_csrf_checks=True).post(link).text

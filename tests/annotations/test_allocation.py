@@ -107,13 +107,15 @@ def test_a_late_vote_counts_if_there_is_room_and_is_surplus_if_not():
     assert other.next().stage == "done"
 
 
-def test_a_rater_who_comes_back_gets_the_same_trials_and_their_places():
+def test_a_rater_who_comes_back_gets_the_same_trials_and_with_a_vote_their_places():
     study = make_study(2, votes_per_image=1)
     person = Person(study).next()
     before = person.trials
 
     assert person.idle().next().trials == before
-    assert Person(study).next().stage == "wait"
+    assert standings(person) == {"unplaced": 2}
+    person.vote(before[0])
+    assert standings(person) == {"placed": 2}
 
 
 def test_a_freed_place_goes_to_the_oldest_surplus_vote():

@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from beholder.annotations.crowd import payouts
 from beholder.annotations.crowd.pace import study_pace
 from beholder.annotations.crowd.payouts import decide_pay, make_payouts, payout_text
-from beholder.annotations.crowd.privacy import purge_outside_ids
+from beholder.annotations.crowd.privacy import purge_outside_ids, withdraw
 from beholder.annotations.exclusions import decide_on_rater
 from beholder.annotations.progress import study_progress
 from beholder.annotations.studies import close_study
@@ -118,3 +118,28 @@ def test_hourly_pay_follows_the_median_time(study):
 
     assert (pace.median_seconds, pace.hourly_pay) == (600, 9)
     assert pace.seconds_left == pytest.approx(394 / 6 * 3600, rel=0.01)
+
+
+def test_someone_who_finishes_under_a_new_submission_is_approved_for_that_one(study):
+    Person(study, outside_id="pid", submission_id="old").next().idle()
+    type(study).objects.update(visits_per_rater=1)
+    study.refresh_from_db()
+
+    Person(study, outside_id="pid", submission_id="new").finish()
+
+    assert listed(study, "approve") == ["new\n"]
+
+
+def test_withdrawing_is_no_way_to_be_paid_again(study):
+    withdraw(rater=participant(study, "A").finish().visit.rater)
+
+    with pytest.raises(Refused, match="already taken part"):
+        participant(study, "A")
+
+
+def test_ids_are_not_purged_under_someone_who_is_finishing(study):
+    participant(study, "A").next()
+    close_study(study=study)
+
+    with pytest.raises(Refused, match="still finishing"):
+        purge_outside_ids(study=study)

@@ -1,8 +1,5 @@
-from datetime import timedelta
-
 import numpy as np
 import pytest
-from django.db.models import F
 from rest_framework.test import APIClient
 
 from beholder.annotations.arrivals import NotAdmitting
@@ -23,11 +20,6 @@ PROLIFIC = {"recruiting": "prolific", "exit_completed": "DONE123"}
 def step(person, **options):
     client = APIClient(headers={"Authorization": f"Bearer {person.ticket.token}"})
     return client.post("/api/v1/visit/next", options).json()
-
-
-def wait_a_minute(person):
-    Visit.objects.filter(pk=person.ticket.visit_id).update(created_at=F("created_at") - timedelta(minutes=1))
-    return person
 
 
 @pytest.mark.parametrize(
@@ -117,18 +109,58 @@ def test_observers_can_be_barred_by_id_or_by_browser():
 
 
 def test_a_script_that_never_votes_cannot_starve_a_study():
-    study = make_study(4, votes_per_image=3)
-    script = [Person(study).next() for _ in range(6)]
-    people = [Person(study) for _ in range(6)]
-    assert people[0].next().stage == "wait"
-
-    assert [wait_a_minute(person).finish().stage for person in people] == ["done"] * 6
+    study = make_study(4, votes_per_image=6)
+    script = [Person(study).next() for _ in range(12)]
+    assert Person(study).next().stage == "wait"
     for visit in script:
-        # Asking again does not extend a lease.
-        visit.idle(400).next().idle(400)
+        visit.idle(100)
 
-    assert counted(study) == [3] * 4
-    assert [visit.next().answer().visit.trials.filter(standing="placed").count() for visit in script] == [0] * 6
+    # It goes on opening visits, and asking again for its old ones.
+    script += [Person(study).next() for _ in range(20)]
+    while Person(study).finish().stage == "done":
+        pass
+    for visit in script:
+        visit.next().idle(601).next()
+
+    assert counted(study) == [6] * 4
+
+
+def test_one_idle_tab_lets_in_one_stand_in_and_not_a_crowd():
+    study = make_study(2, votes_per_image=1)
+    idler = Person(study).next().idle(100)
+
+    newcomers = [Person(study).next() for _ in range(5)]
+
+    assert [person.stage for person in newcomers] == ["rating"] + ["wait"] * 4
+    newcomers[0].finish()
+    idler.idle()
+    assert (counted(study), newcomers[1].next().stage) == ([1, 1], "full")
+
+
+def test_one_idle_tab_takes_the_cap_over_by_one_at_most():
+    study = make_study(votes_per_image=50, max_visits=2)
+    Person(study).finish()
+    Person(study).next().idle(100)
+
+    assert [Person(study).next().stage for _ in range(5)] == ["rating"] + ["wait"] * 4
+
+
+def test_a_retried_arrival_is_the_same_browser():
+    study = make_study(**PROLIFIC)
+
+    assert [Person(study, outside_id="abc", nonce=nonce).ticket.seat for nonce in ("n1", "n1", "", "n2")] == [
+        0,
+        0,
+        1,
+        2,
+    ]
+
+
+def test_a_further_visit_that_fails_keeps_the_exit_that_the_first_earned():
+    study = make_study(**PROLIFIC, visits_per_rater=2, max_visits=1, exit_full="FULL")
+    more = Person(study, returning=Person(study, outside_id="abc").finish())
+
+    assert (step(more)["stage"], step(more)["code"]) == ("full", "DONE123")
 
 
 def test_a_cap_on_visits_bounds_spending_and_can_be_raised():

@@ -10,6 +10,7 @@ from tests.browser import PHONE, fits_the_window, sign_in
 from tests.factories import photos
 from tests.installation import Installation, finished_job
 from tests.servers import free_port, wait_for
+from tests.whole.test_browser import open_small_study
 
 
 def upload(api, files):
@@ -28,8 +29,11 @@ def worker_of(installation, queue):
 
 def test_ctrl_c_stops_everything_and_a_busy_home_or_port_is_refused(installation, tmp_path):
     (tmp_path / "other").mkdir()
+    open_small_study(installation, 1, "--design", "class")
     with installation.serving():
         assert httpx.get(f"{installation.url}/healthz").status_code == 200
+        chunked = httpx.post(f"{installation.url}/api/v1/studies/s/visits", content=iter([b'{"consent":', b" true}"]))
+        assert chunked.status_code == 201
         assert "already running" in installation.run("serve", "--port", free_port(), check=False).stderr
         assert (
             "Cannot listen"

@@ -10,6 +10,7 @@ from beholder.annotations.crowd.privacy import rater_of_link, withdraw
 from beholder.annotations.crowd.wording import PHRASES
 from beholder.annotations.models import Study
 from beholder.annotations.views.rating import rater_context
+from beholder.errors import Refused
 from beholder.platform import access
 from beholder.platform.jobs.queueing import enqueue
 from beholder.platform.models import Role
@@ -30,7 +31,11 @@ def rehearsal(request: HttpRequest, name: str) -> HttpResponse:
 @csrf_exempt
 @login_not_required
 def withdrawal(request: HttpRequest, signed: str) -> HttpResponse:
-    if not (rater := rater_of_link(signed)):
+    try:
+        rater = rater_of_link(signed)
+    except Refused as refusal:
+        return render(request, "analytics/withdrawal.html", {"words": PHRASES, "refusal": refusal}, status=404)
+    if not rater:
         return render(request, "analytics/withdrawal.html", {"words": PHRASES, "erased": True})
     context = rater_context(rater.study)
     if request.method == "POST":

@@ -173,14 +173,22 @@ def _ending(visit: Sitting, study: Terms) -> dict[str, Any]:
     outcome = visit.outcome or Outcome.FULL.value
     if visit.preview:
         return {"outcome": outcome, "code": "PREVIEW", "exit_url": None, "can_rate_more": False}
-    outside_id, visits = "", 0
+    outside_id, visits, earned = "", 0, False
     if study.recruiting != "open" or study.visits_per_rater:
-        ((outside_id, visits),) = sql.rows(
-            "SELECT outside_id, (SELECT COUNT(*) FROM annotations_visit WHERE rater_id = r.id AND NOT carried)"
-            " FROM annotations_rater r WHERE id = %s",
+        own = sql.rows(
+            "SELECT r.outside_id, v.id, v.submission_id, v.outcome FROM annotations_rater r"
+            " JOIN annotations_visit v ON v.rater_id = r.id WHERE r.id = %s AND NOT v.carried",
             visit.rater_id,
         )
-    way_out = exit_for(getattr(study, f"exit_{outcome}"), study.recruiting, outside_id)
+        if not own:
+            raise UnknownVisit
+        outside_id, visits = own[0][0], len(own)
+        submission = next(row[2] for row in own if row[1] == visit.id)
+        earned = bool(outside_id) and (submission, Outcome.COMPLETED) in [row[2:] for row in own]
+    # Whatever becomes of a further visit, the way out that an earlier one earned stays open.
+    way_out = exit_for(
+        study.exit_completed if earned else getattr(study, f"exit_{outcome}"), study.recruiting, outside_id
+    )
     # An open link's rater always gets a code to show. A service knows only its own.
     if visit.finished and (study.recruiting == "open" or not any(way_out.values())):
         way_out["code"] = way_out["code"] or visit.code

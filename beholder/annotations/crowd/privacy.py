@@ -1,10 +1,13 @@
 """Withdrawal, and the outside IDs that a study holds."""
 
 import re
+from datetime import timedelta
 
 from django.core.signing import BadSignature, Signer
 from django.db import transaction
-from django.db.models import Min
+from django.db.models import Min, Q
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from beholder.annotations.crowd.payouts import unlisted_visits
 from beholder.annotations.crowd.services import OUTSIDE_ID
@@ -24,11 +27,18 @@ def withdrawal_path(ticket: Ticket) -> str | None:
 
 
 def rater_of_link(signed: str) -> Rater | None:
+    """None once the rater is erased."""
     try:
         visit_id, key = _signer.unsign(signed).split(".")
     except BadSignature:
-        return None
+        raise Refused(
+            "This link is incomplete, so nothing was erased. Check it, or write to the researchers."
+        ) from None
     return Rater.objects.filter(visits=int(visit_id), visits__key=key).first()
+
+
+def id_digest(study_id: int, outside_id: str) -> str:
+    return salted_hmac("withdrawn", f"{study_id} {outside_id.lower()}", algorithm="sha256").hexdigest()
 
 
 @transaction.atomic
@@ -41,6 +51,9 @@ def withdraw(*, rater: Rater) -> list[Withdrawal]:
 
 def _erase(rater: Rater) -> list[Withdrawal]:
     lock_study(rater.study_id)
+    # An arrival holds its rater while it adds a visit.
+    if not Rater.objects.select_for_update().filter(pk=rater.pk):
+        return []
     records = [record for copy in rater.copies.all() for record in _erase(copy)]
     visits = Visit.objects.filter(rater=rater)
     if not (since := visits.aggregate(since=Min("created_at"))["since"]):
@@ -51,8 +64,12 @@ def _erase(rater: Rater) -> list[Withdrawal]:
     free_places(rater.study_id, trials, Standing.EXCLUDED)
     for rows in (trials, visits):
         rows.delete()
+    digest = rater.outside_id and id_digest(rater.study_id, rater.outside_id)
     rater.delete()
-    return [*records, Withdrawal.objects.create(study_id=rater.study_id, votes=votes, held_since=since)]
+    return [
+        *records,
+        Withdrawal.objects.create(study_id=rater.study_id, votes=votes, held_since=since, id_digest=digest),
+    ]
 
 
 @transaction.atomic
@@ -74,7 +91,12 @@ def purge_outside_ids(*, study: Study) -> None:
         raise Refused("Close the study first: the IDs are what keeps one person from counting as two.")
     if unpaid := sum(map(len, unlisted_visits(study).values())):
         raise Refused(f"{unpaid:,} visits are in no payment file yet. Make the files, or mark those visits not to pay.")
-    study.raters.update(outside_id="")
+    lately = timezone.now() - timedelta(seconds=study.lease_seconds)
+    unfinished = study.visits.filter(finished_at=None, length__gt=0, preview=False)
+    if unfinished.filter(Q(created_at__gt=lately) | Q(trials__updated_at__gt=lately)).exists():
+        raise Refused("Some raters are still finishing, and need their IDs to be paid. Try again in a few minutes.")
+    study.raters.update(outside_id="", seats=[])
+    study.withdrawals.update(id_digest="")
     study.visits.update(submission_id="")
     study.barred.all().delete()
     Rater.objects.filter(copy_of__study=study, study__state=StudyState.CLOSED).exclude(visits__carried=False).update(

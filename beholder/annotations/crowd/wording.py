@@ -74,7 +74,7 @@ PHRASES = {
     ),
     "withdraw": "Erase my data",
     "withdrawn_title": "Your data is erased",
-    "withdrawn_text": "Nothing about you is left in this study.",
+    "withdrawn_text": "Your ratings, answers and participant ID are no longer in this study.",
     "withdrawn_releases": "Your ratings, without your identity, are in these releases. The researchers are told.",
     "needs_script": "This study needs JavaScript. Please turn it on and reload.",
 }
@@ -88,7 +88,7 @@ def validate_wording(wording: object) -> None:
     for name, text in wording.items():
         if name not in PHRASES:
             raise ValidationError(f"There is no phrase named “{name}”.")
-        if not isinstance(text, str) or not 0 < len(text) <= MAX_PHRASE or "\0" in text:
+        if not isinstance(text, str) or not 0 < len(text) <= MAX_PHRASE or re.search("[\0\ud800-\udfff]", text):
             raise ValidationError(f"“{name}” must be text of 1 to {MAX_PHRASE:,} characters.")
         if unknown := _blanks(text) - _blanks(PHRASES[name]):
             raise ValidationError(f"“{name}” has no {min(unknown)} to fill in.")

@@ -8,7 +8,6 @@ from django.db import models
 
 from beholder.annotations.crowd.questions import validate_questions
 from beholder.annotations.crowd.services import SERVICES
-from beholder.annotations.crowd.wording import validate_wording
 from beholder.annotations.models.limits import between
 
 RULES = {
@@ -16,7 +15,6 @@ RULES = {
     "one_key": "One key was held down",
     "checks": "Too many attention checks were failed",
     "repeats": "Repeated images got very different answers",
-    "training": "Training images that were measured to be extreme got the opposite answer",
 }
 """What may exclude a rater automatically. Disagreeing with others is not among them."""
 
@@ -125,7 +123,7 @@ class Admission(models.Model):
         validators=[RegexValidator(r"\A[A-Za-z]{2,3}(-[A-Za-z0-9]+)*\Z", "Enter a language tag, such as es or pt-BR.")],
         help_text="A tag such as es or pt-BR, for screen readers and the direction of writing.",
     )
-    wording = models.JSONField(default=dict, blank=True, validators=[validate_wording], help_text="Phrases, by name.")
+    wording = models.JSONField(default=dict, blank=True, help_text="Phrases, by name.")
     min_window_width = models.PositiveIntegerField("least window width", default=0, validators=between(0, 4000))
     min_window_height = models.PositiveIntegerField("least window height", default=0, validators=between(0, 4000))
     needs_mouse = models.BooleanField("only computers with a mouse or trackpad", default=False)
@@ -160,7 +158,6 @@ class Checks(models.Model):
         "exclude automatically when",
         default=list,
         blank=True,
-        validators=[validate_rules],
         help_text="Else it only flags.",
     )
     training_ends = models.JSONField(default=dict, blank=True, help_text="For each extreme training image, -1 or 1.")

@@ -46,10 +46,11 @@ class Payment(models.Model):
 
 
 class Withdrawal(models.Model):
-    """That some rater's data was erased, and for which time it was held. It says nothing about who they were."""
+    """That some rater's data was erased, and for which time it was held. It does not say who they were."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="withdrawals")
     votes = models.PositiveIntegerField(help_text="Votes erased.")
+    id_digest = models.CharField(max_length=64, blank=True, help_text="A keyed hash, so that nobody is paid twice.")
     held_since = models.DateTimeField()
     cleared = models.BooleanField(default=False, db_index=True, help_text="No stored export holds the votes any more.")
     created_at = models.DateTimeField(auto_now_add=True)

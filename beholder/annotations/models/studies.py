@@ -1,12 +1,14 @@
 import hashlib
 import secrets
 
+from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
 from django.db import models
 from django.db.models import F, Q
 from django.urls import reverse
 
-from beholder.annotations.models.crowd import Admission, Checks, Recruiting
+from beholder.annotations.crowd.wording import validate_wording
+from beholder.annotations.models.crowd import Admission, Checks, Recruiting, validate_rules
 from beholder.annotations.models.limits import between as between
 from beholder.platform.models import Image, Pool, Project, Scene
 
@@ -130,6 +132,13 @@ class Study(Recruiting, Admission, Checks):
 
     def get_absolute_url(self) -> str:
         return reverse("study", args=[self.name])
+
+    def clean(self) -> None:
+        # Django runs no validator on an empty value, and NaN is neither above nor below a limit.
+        validate_wording(self.wording)
+        validate_rules(self.exclude_on)
+        if self.precision != self.precision:
+            raise ValidationError({"precision": "Enter a number."})
 
     @property
     def paired(self) -> bool:

@@ -16,7 +16,7 @@ class Rater(models.Model):
 
     study = models.ForeignKey(Study, models.PROTECT, related_name="raters")
     outside_id = models.CharField(max_length=100, blank=True, help_text="Their ID at the recruiting service.")
-    seats = models.PositiveIntegerField(default=0, help_text="Times that their ID came back without a token.")
+    seats = models.JSONField(default=list, help_text="The nonce and submission of each browser that came with the ID.")
     answers = models.JSONField(default=dict, help_text="To the study's questions.")
     colour_vision = models.BooleanField(null=True, help_text="Whether they passed the check.")
     copy_of = models.ForeignKey("self", models.PROTECT, null=True, related_name="copies", help_text="In the pilot.")

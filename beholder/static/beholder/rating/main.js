@@ -24,6 +24,9 @@ const page = { viewer, outbox, ask, vote: (trial, vote) => outbox.add(token, tri
 const earlierCodes = () => memory.get("codes") ?? [];
 
 async function startVisit(arrival) {
+  // If the answer is lost, the retry shows that it comes from the same browser.
+  arrival.nonce = memory.get("nonce") ?? crypto.getRandomValues(new Uint32Array(4)).join("");
+  memory.set("nonce", arrival.nonce);
   const visit = previewToken ? { token: previewToken } : await call("POST", `studies/${study}/visits`, arrival, token);
   memory.set("withdrawal", visit.withdrawal_url);
   memory.set("token", (token = visit.token));
@@ -123,6 +126,7 @@ for (;;) {
     if (!(error instanceof Refusal)) throw error;
     if (error.status === 401) forget();
     else if (error.reason === "closed" && !token) await turnAway("full", "full_title", "full_text");
+    else if (error.reason === "barred") await turnAway("no_consent", "sorry", "barred");
     else await message("sorry", setup.words[error.reason] ?? error.message, { buttons: ["go_back"] });
   }
 }
