@@ -172,7 +172,7 @@ def test_pages_name_the_extra_until_there_is_a_worker_and_the_demonstration_queu
     add_revision(pool)
     add_revision(pool)
     job, browser = Job.objects.get(), browser_of(make_member(pool.project, "curator"))
-    pages = [f"/pools/{pool.pk}/{rest}" for rest in ("", "revisions/", "revisions/new/")]
+    pages = [f"/pools/{job.subject_id}/{rest}" for rest in ("", "revisions/", "revisions/new/")]
     pages += [f"/jobs/{job.pk}/", f"/api/v1/jobs/{job.pk}"]
 
     assert all("neural extra" in browser.get(page).text for page in pages)
