@@ -146,7 +146,10 @@ def main(options):
     with ExitStack() as stack:
         servers = {"database_server": "", "broker": ""}
         if options.postgresql:
-            servers = {"database_server": stack.enter_context(postgresql()), "broker": stack.enter_context(redis_server())}
+            servers = {
+                "database_server": stack.enter_context(postgresql()),
+                "broker": stack.enter_context(redis_server()),
+            }
         installation = Installation(Path(stack.enter_context(TemporaryDirectory())), **servers)
         installation.add_researcher()
         os.environ.update(installation.env)

@@ -61,6 +61,7 @@ def test_from_uploaded_photos_to_votes_in_the_export(installation, new_page):
             researcher.get_by_label(label).fill(value)
         press(researcher, "Save draft")
         press(researcher, "Preview")
+        press(researcher, "I agree to take part")
         press(researcher, "Start")
         rate(researcher, [1], 2)
         follow(researcher, "Back to the study")

@@ -5,68 +5,120 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('analytics', '0003_crowds'),
-        ('platform', '0003_curation'),
+        ("analytics", "0003_crowds"),
+        ("platform", "0003_curation"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Border',
+            name="Border",
             fields=[
-                ('image', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='border', serialize=False, to='platform.image')),
-                ('left', models.PositiveIntegerField()),
-                ('top', models.PositiveIntegerField()),
-                ('width', models.PositiveIntegerField()),
-                ('height', models.PositiveIntegerField()),
+                (
+                    "image",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="border",
+                        serialize=False,
+                        to="platform.image",
+                    ),
+                ),
+                ("left", models.PositiveIntegerField()),
+                ("top", models.PositiveIntegerField()),
+                ("width", models.PositiveIntegerField()),
+                ("height", models.PositiveIntegerField()),
             ],
         ),
         migrations.CreateModel(
-            name='Fingerprint',
+            name="Fingerprint",
             fields=[
-                ('image', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='fingerprint', serialize=False, to='platform.image')),
-                ('version', models.CharField(help_text='Of the border detector and of the fingerprint.', max_length=20)),
-                ('grey', models.BinaryField()),
+                (
+                    "image",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="fingerprint",
+                        serialize=False,
+                        to="platform.image",
+                    ),
+                ),
+                (
+                    "version",
+                    models.CharField(help_text="Of the border detector and of the fingerprint.", max_length=20),
+                ),
+                ("grey", models.BinaryField()),
             ],
         ),
         migrations.CreateModel(
-            name='CuratedPool',
+            name="CuratedPool",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('min_width', models.PositiveIntegerField(default=334)),
-                ('max_width', models.PositiveIntegerField(default=1200)),
-                ('min_height', models.PositiveIntegerField(default=293)),
-                ('max_height', models.PositiveIntegerField(default=800)),
-                ('pool', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='curated', to='platform.pool')),
-                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='platform.project')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("min_width", models.PositiveIntegerField(default=334)),
+                ("max_width", models.PositiveIntegerField(default=1200)),
+                ("min_height", models.PositiveIntegerField(default=293)),
+                ("max_height", models.PositiveIntegerField(default=800)),
+                (
+                    "pool",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="curated", to="platform.pool"
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="platform.project"
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Screening',
+            name="Screening",
             fields=[
-                ('image', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='screening', serialize=False, to='platform.image')),
-                ('model', models.CharField(max_length=100)),
-                ('prompt_version', models.PositiveIntegerField()),
-                ('crops', models.BooleanField(help_text='Whether four crops were screened as well as the whole.')),
-                ('margin', models.FloatField(help_text='Above 0, the subject fits better than any prompt for nature.')),
-                ('category', models.CharField(max_length=30)),
-                ('subject', models.CharField(max_length=50)),
+                (
+                    "image",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="screening",
+                        serialize=False,
+                        to="platform.image",
+                    ),
+                ),
+                ("model", models.CharField(max_length=100)),
+                ("prompt_version", models.PositiveIntegerField()),
+                ("crops", models.BooleanField(help_text="Whether four crops were screened as well as the whole.")),
+                ("margin", models.FloatField(help_text="Above 0, the subject fits better than any prompt for nature.")),
+                ("category", models.CharField(max_length=30)),
+                ("subject", models.CharField(max_length=50)),
             ],
             options={
-                'indexes': [models.Index(fields=['margin', 'image', 'category'], name='by_margin')],
+                "indexes": [models.Index(fields=["margin", "image", "category"], name="by_margin")],
             },
         ),
         migrations.CreateModel(
-            name='Duplicate',
+            name="Duplicate",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('group', models.BigIntegerField(help_text="The id of the set's first image.")),
-                ('image', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='duplicates', to='platform.image')),
-                ('pool', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='duplicates', to='platform.pool')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("group", models.BigIntegerField(help_text="The id of the set's first image.")),
+                (
+                    "image",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="duplicates", to="platform.image"
+                    ),
+                ),
+                (
+                    "pool",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="duplicates",
+                        to="platform.pool",
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('pool', 'image'), name='one_set_of_a_duplicate')],
+                "constraints": [models.UniqueConstraint(fields=("pool", "image"), name="one_set_of_a_duplicate")],
             },
         ),
     ]

@@ -229,7 +229,11 @@ class Assignments(ProjectRows):
     def rejection(self, request: Request, pk: str) -> Response:
         """Reject the result with a reason, or with an empty one accept it again."""
         assignment = self.get_object()
-        campaigns.set_rejection(assignment=assignment, reason=self.read(AssignmentSerializer)["rejected_because"])
+        campaigns.set_rejection(
+            assignment=assignment,
+            reason=self.read(AssignmentSerializer)["rejected_because"],
+            by=access.signed_in(request),
+        )
         return self.show(assignment)
 
 

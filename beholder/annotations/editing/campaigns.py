@@ -12,7 +12,8 @@ from django.utils import timezone
 from beholder.annotations.models import Assignment, Campaign, Goal, Observer
 from beholder.annotations.models.campaigns import MAX_OBSERVERS
 from beholder.errors import Refused
-from beholder.platform.models import Image, Kind, Pool, PoolEntry
+from beholder.platform.changes import set_exclusions
+from beholder.platform.models import Image, Kind, Pool, PoolEntry, User
 from beholder.platform.projects import lock_project, project_named
 from beholder.platform.validation import save_valid
 
@@ -126,7 +127,7 @@ def renew_link(*, observer: Observer) -> None:
 
 
 @transaction.atomic
-def set_rejection(*, assignment: Assignment, reason: str) -> None:
+def set_rejection(*, assignment: Assignment, reason: str, by: User | None = None) -> None:
     """Exclude a result from its pools and its recipe from replay, or with an empty reason accept it again."""
     lock_project(assignment.project_id)
     assignment.refresh_from_db()
@@ -139,7 +140,8 @@ def set_rejection(*, assignment: Assignment, reason: str) -> None:
     assignment.rejected_because = reason = reason.strip()
     assignment.status = Status.REJECTED if reason else Status.SAVED
     save_valid(assignment)
-    entries.update(excluded_because=reason)
+    for entry in entries.select_related("pool"):
+        set_exclusions(pool=entry.pool, entries=entries, reason=reason, by=by)
 
 
 def to_deal_again(campaign: Campaign) -> QuerySet[Assignment]:

@@ -18,6 +18,7 @@ from beholder.imaging.edits.palettes import palette_from_image
 from beholder.imaging.edits.recipe import VERSION, Recipe
 from beholder.imaging.encode import encode_stimulus
 from beholder.imaging.pixels import Pixels
+from beholder.platform.changes import set_exclusions
 from beholder.platform.images import add_derived, store_pixels
 from beholder.platform.models import Kind
 from beholder.platform.pools import add_to_pool
@@ -83,5 +84,5 @@ def save(*, assignment_id: int, deed: Deed) -> None:
         assignment.recipe = provenance["recipe"]
         add_to_pool(pool=campaign.pool, images=[assignment.result])
         if not campaign.pool.included_images().filter(pk=source.pk).exists():
-            campaign.pool.entries.filter(image=assignment.result).update(excluded_because=SOURCE_EXCLUDED)
+            set_exclusions(pool=campaign.pool, entries=assignment.result.entries.all(), reason=SOURCE_EXCLUDED)
         end_assignment(assignment, deed, Action.Verb.SAVE)

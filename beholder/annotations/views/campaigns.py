@@ -138,7 +138,7 @@ def _judge(request: HttpRequest, edit: Assignment) -> None:
         messages.error(request, "Give a reason for rejecting the edit.")
         return
     with showing_refusal(request):
-        campaigns.set_rejection(assignment=edit, reason=reason)
+        campaigns.set_rejection(assignment=edit, reason=reason, by=access.signed_in(request))
 
 
 def assignment(request: HttpRequest, pk: int) -> HttpResponse:
