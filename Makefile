@@ -7,6 +7,7 @@ PYTHON ?= python3
 PORT ?= 8000
 NEURAL ?= 1
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 INSTALL_NEURAL := nice $(MAKE) .venv/has-neural
 NEURAL_IS_CURRENT := find .venv/has-neural -newer pyproject.toml -newer constraints.txt 2>/dev/null
@@ -19,9 +20,11 @@ demo: export BEHOLDER_INSTALL_NEURAL = $(if $(filter 1,$(NEURAL)),$(if $(shell $
 demo: .venv/has-beholder
 	$(BIN)/beholder demo --port $(PORT) $(if $(PHOTOS),"$(patsubst ~/%,$(HOME)/%,$(PHOTOS))")
 
+# Numerical libraries that each spin a thread on every core slow one another down many times over.
+test: export OMP_NUM_THREADS = 1
 test: .venv/has-tools
-	$(BIN)/pytest
-	$(BIN)/python -m tests.servers $(BIN)/pytest -m database
+	$(PYTEST)
+	$(BIN)/python -m tests.servers $(PYTEST) -m database
 
 lint: .venv/has-tools
 	$(BIN)/ruff check

@@ -20,6 +20,12 @@ def read_csv(path):
         return list(csv.DictReader(file))
 
 
+def own_broker():
+    """Test processes that run side by side each get one of Redis's numbered databases."""
+    url = os.environ.get("TEST_BROKER_URL", "")
+    return url and f"{url}/{int(os.environ.get('PYTEST_XDIST_WORKER', 'gw0')[2:]) + 1}"
+
+
 class Installation:
     def __init__(self, folder, *, database_server=None, broker=None, **settings):
         """By default on the servers that the test run was given, or else on the embedded default."""
@@ -29,7 +35,7 @@ class Installation:
         self.env = os.environ | {
             "BEHOLDER_HOME": str(self.home),
             "DATABASE_URL": new_database(database_server) if database_server else "",
-            "BROKER_URL": os.environ.get("TEST_BROKER_URL", "") if broker is None else broker,
+            "BROKER_URL": own_broker() if broker is None else broker,
             **settings,
         }
 

@@ -16,6 +16,7 @@ from django.utils.http import content_disposition_header
 
 from beholder.analytics.models import OutsideRatings, Report
 from beholder.annotations.models import Standing, Study
+from beholder.annotations.studies import require_scale
 from beholder.errors import Refused
 from beholder.platform.jobs.queueing import enqueue
 from beholder.platform.models import Pool, User
@@ -48,6 +49,7 @@ def create_report(
     if compare_ratings and compare_ratings.images is None:
         raise Refused(f"The import of “{compare_ratings}” has not succeeded yet.")
     for rated in filter(None, (study, compare_study)):
+        require_scale(rated, "report")
         if not rated.trials.filter(standing=Standing.PLACED, score__isnull=False).exists():
             raise Refused(f"“{rated}” has no counted votes yet, so there is nothing to report on.")
     choices = {"depth": depth, "compare_study": compare_study, "compare_ratings": compare_ratings, **asdict(options)}

@@ -18,6 +18,7 @@ from beholder.annotations.places import Locked, lock_study
 from beholder.annotations.training import measured_ends, propose_training
 from beholder.errors import Refused
 from beholder.platform.models import Image, Job, Pool
+from beholder.platform.projects import lock_project
 from beholder.platform.validation import save_valid
 
 MAX_CLASS_SCENES = 1000
@@ -249,7 +250,10 @@ def _check_exit(study: Study) -> None:
 
 def _freeze(study: Study) -> None:
     _check_exit(study)
-    if job := Job.objects.about(study.pool).unfinished().first():
+    # Scenes are merged under the project's lock.
+    lock_project(study.project_id)
+    adding = Job.objects.about(study.pool) | Job.objects.filter(pk__in=study.pool.replays.values("job"))
+    if job := adding.filter(state__in=["queued", "running"]).first():
         raise Refused(f"The pool is still changing: wait for “{job}” to finish, or cancel it.")
     check_workable(study)
     freeze_images(study, list(images_to_rate(study).order_by("pk").values_list("pk", "scene")))

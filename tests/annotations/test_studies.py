@@ -1,5 +1,6 @@
 import pytest
 
+from beholder.annotations.editing.replays import plan_replay, queue_replay
 from beholder.annotations.models import Study, Trial
 from beholder.annotations.simulation import simulate_raters
 from beholder.annotations.studies import change_draft, close_study, create_study, open_study
@@ -64,6 +65,14 @@ def test_opening_freezes_the_images_and_the_protocol():
 def test_a_study_does_not_open_on_half_an_import():
     study = make_study(opened=False)
     enqueue(kind="import", subject=study.pool)
+
+    with pytest.raises(Refused, match="still changing"):
+        open_study(study=study)
+
+
+def test_a_study_does_not_open_before_its_pools_replay_has_run():
+    study = make_study(opened=False)
+    queue_replay(replay=plan_replay(pool=study.pool, count=1, built_in=True))
 
     with pytest.raises(Refused, match="still changing"):
         open_study(study=study)

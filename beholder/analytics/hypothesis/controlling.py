@@ -11,6 +11,7 @@ from beholder.imaging.pixels import Pixels
 from beholder.neural.render import render_fields
 from beholder.neural.result import Revision
 from beholder.neural.settings import Betas
+from beholder.platform.changes import set_exclusions
 from beholder.platform.images import StoredPixels, add_derived, load_master, store_pixels
 from beholder.platform.jobs.running import Run
 from beholder.platform.models import Image, Kind, Pool, Problem
@@ -65,7 +66,7 @@ def make_controls(run: Run) -> None:
             lock_project(job.project_id)
             if made.cause:
                 Problem.objects.create(job=job, name=revised.name, cause=made.cause)
-                pool.entries.filter(image=pk).update(excluded_because=made.cause[:200])
+                set_exclusions(pool=pool, entries=pool.entries.filter(image=pk), reason=made.cause[:200])
             else:
                 source = revised.rendering.revision.source
                 # Another job may have made them meanwhile.

@@ -42,7 +42,10 @@ def judge(study: Study, answers: Answers, *standings: Standing) -> list[Row]:
         rows = share_rows(choices, condition[image], names, {one.name: one.control_of for one in conditions})
     else:
         originals = {scene: row for row, (_, scene, kind) in enumerate(facts) if kind == Kind.ORIGINAL}
-        original: Indices = np.array([originals.get(scene, -1) for _, scene, _ in facts])
+        # A scene that was cropped or merged has several originals, and an image is compared with its own.
+        rows_of = {pk: row for row, (pk, _, kind) in enumerate(facts) if kind == Kind.ORIGINAL}
+        sources = images.order_by("pk").values_list("source", "scene")
+        original: Indices = np.array([rows_of.get(source, originals.get(scene, -1)) for source, scene in sources])
         rows = []
         for number, one in enumerate(conditions):
             derived = np.flatnonzero((condition == number) & (original >= 0))

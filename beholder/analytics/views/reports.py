@@ -61,6 +61,8 @@ class RatingsForm(forms.Form):
 
 def report(request: HttpRequest, name: str) -> HttpResponse:
     study = access.fetch(request, Study, access.role_for(request), name=name)
+    if study.paired:
+        return redirect("study-verdict", name)
     if "delete" in request.POST:
         with showing_refusal(request):
             reports.delete_report(report=get_object_or_404(study.reports, pk=posted_id(request, "delete")))

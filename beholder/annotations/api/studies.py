@@ -34,7 +34,9 @@ class StudySerializer(serializers.ModelSerializer):
         Pool, write_only=True, required=False, help_text="Propose from this pool, not the study's."
     )
     training_images = Reference(Image, many=True, required=False, help_text="Picked images, in place of a proposal.")
-    carry_from = serializers.SlugRelatedField("name", read_only=True, help_text="The pilot whose votes count here too.")
+    carry_from: serializers.SlugRelatedField = serializers.SlugRelatedField(
+        "name", read_only=True, help_text="The pilot whose votes count here too."
+    )
     consent_version = serializers.CharField(read_only=True)
     rater_link = serializers.SerializerMethodField(help_text="With the placeholders of the recruiting service.")
 

@@ -15,6 +15,14 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Pool",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=100)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Project",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -124,6 +132,67 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Change",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "action",
+                    models.CharField(
+                        choices=[
+                            ("exclude", "Exclude"),
+                            ("include", "Include"),
+                            ("credit", "Credit"),
+                            ("merge", "Merge"),
+                            ("crop", "Crop"),
+                            ("undo", "Undo"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("detail", models.TextField(blank=True, help_text="The reason, the credit, or what was undone.")),
+                ("images", models.PositiveIntegerField(default=0, help_text="How many it changed.")),
+                (
+                    "by_name",
+                    models.CharField(
+                        blank=True, help_text="Outlives the account. Empty for a command.", max_length=150
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "by",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "undoes",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="undone_by",
+                        to="platform.change",
+                    ),
+                ),
+                (
+                    "pool",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="changes", to="platform.pool"
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="platform.project"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Job",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -199,19 +268,12 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.CreateModel(
-            name="Pool",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("name", models.CharField(max_length=100)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="pools", to="platform.project"
-                    ),
-                ),
-            ],
+        migrations.AddField(
+            model_name="pool",
+            name="project",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="pools", to="platform.project"
+            ),
         ),
         migrations.CreateModel(
             name="Membership",
@@ -296,6 +358,16 @@ class Migration(migrations.Migration):
                     "provenance",
                     models.JSONField(help_text="How the pixels were made: the method, its version and its inputs."),
                 ),
+                (
+                    "licence",
+                    models.CharField(
+                        blank=True,
+                        help_text="An SPDX identifier where there is one. Empty when unknown.",
+                        max_length=200,
+                    ),
+                ),
+                ("author", models.CharField(blank=True, max_length=300)),
+                ("source_url", models.CharField(blank=True, help_text="Where the photo came from.", max_length=1000)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "source",
@@ -320,6 +392,35 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="ChangedValue",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("field", models.CharField(max_length=20)),
+                ("before", models.TextField(blank=True)),
+                ("after", models.TextField(blank=True)),
+                (
+                    "change",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="values",
+                        to="platform.change",
+                    ),
+                ),
+                (
+                    "image",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="platform.image"
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("change", "field", "image"), name="one_value_in_a_change")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="PoolEntry",
@@ -347,6 +448,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name_plural": "pool entries",
+                "indexes": [models.Index(fields=["pool", "excluded_because", "image"], name="by_reason")],
                 "constraints": [models.UniqueConstraint(fields=("pool", "image"), name="one_entry_of_an_image")],
             },
         ),
@@ -373,6 +475,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="image",
             index=models.Index(fields=["project", "upload_digest"], name="platform_im_project_545292_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="image",
+            index=models.Index(fields=["project", "licence"], name="platform_im_project_084235_idx"),
         ),
         migrations.AddConstraint(
             model_name="image",
