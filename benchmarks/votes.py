@@ -13,7 +13,6 @@ import socket
 import statistics
 import subprocess
 import sys
-import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
@@ -27,7 +26,7 @@ from tests.servers import free_port, postgresql, redis_server, running, wait_for
 
 PAGES = [
     *("/", "/projects/1/", "/pools/1/", "/pools/1/?page=150", "/images/1/", "/studies/s/", "/studies/s/results/"),
-    *("/studies/s/results/?page=400", "/studies/s/raters/", "/studies/s/export/", "/admin/annotations/trial/"),
+    *("/studies/s/results/?page=400", "/studies/s/raters/", "/studies/s/export/", "/studies/s/plan/", "/studies/s/balance/", "/admin/annotations/trial/"),
     *(f"/api/v1/studies/s/{part}" for part in ("progress", "scores", "distribution", "votes", "raters")),
     *("/api/v1/pools", "/api/v1/pools/1/images"),
 ]
@@ -122,9 +121,6 @@ def main():
             for path in PAGES:
                 print(f"{path:44} {page_ms(client, path):7.0f} ms")
             print(f"{'Largest web process':44} {web_megabytes(large):7.0f} MB")
-        began = time.perf_counter()
-        large.run("export", "s", large.folder / "export", "--no-images")
-        print(f"{'beholder export --no-images':44} {time.perf_counter() - began:7.1f} s")
 
 
 if __name__ == "__main__":

@@ -192,6 +192,7 @@ class _Slim(Answers):
     def of(cls, answers: Answers) -> Answers:
         columns = {name: answers[name] for name in ("standing", "image", "score", "expected")}
         columns["response_ms"] = answers["response_ms"].astype(np.float32)
+        columns["visit"] = (answers["visit"] - answers["visit"].min(initial=2**62)).astype(np.int32)
         rater: Any = answers.rater.astype(np.int32)
         return cls(answers.points, answers.image_ids, answers.rater_ids, rater, columns)
 
