@@ -83,17 +83,20 @@ def compare(name, clock):
         print(f"{name:<10}{method:<24}{rate:>9.1f}{rate / direct:>10.1f}{rate / frozen:>10.1f}", flush=True)
 
 
-def time_command(folder, width, height):
+def time_command(folder, width, height, *options):
     photo = folder / "photo.jpg"
     Image.fromarray(synthetic_photo(width, height)).save(photo, quality=92)
     start = time.perf_counter()
-    command = [sys.executable, "-m", "beholder", "revise", photo, "-o", folder / "out.png", "--device", "cpu"]
+    command = [sys.executable, "-m", "beholder", "revise", photo, "-o", folder / "out.png", "--device", "cpu", *options]
     _, status, usage = os.wait4(subprocess.Popen(command, stderr=subprocess.DEVNULL).pid, 0)
     if status:
         sys.exit("beholder revise failed")
     peak_gb = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
     seconds, cpu_seconds = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-    print(f"{f'{width} × {height}':<18}{seconds:>9.1f}{cpu_seconds:>13.1f}{peak_gb:>9.2f}", flush=True)
+    print(
+        f"{f'{width} × {height}' + ', report' * bool(options):<18}{seconds:>9.1f}{cpu_seconds:>13.1f}{peak_gb:>9.2f}",
+        flush=True,
+    )
 
 
 def main():
@@ -108,6 +111,7 @@ def main():
         with tempfile.TemporaryDirectory() as folder:
             for size in ((1200, 800), (6000, 4000)):
                 time_command(Path(folder), *size)
+            time_command(Path(folder), 1200, 800, "--report", Path(folder, "report.json"))
         print()
     if options.busy:
         torch.set_num_threads(1)

@@ -26,7 +26,14 @@ from tests.servers import free_port, postgresql, redis_server, running, wait_for
 
 PAGES = [
     *("/", "/projects/1/", "/pools/1/", "/pools/1/?page=150", "/images/1/", "/studies/s/", "/studies/s/results/"),
-    *("/studies/s/results/?page=400", "/studies/s/raters/", "/studies/s/export/", "/studies/s/plan/", "/studies/s/balance/", "/admin/annotations/trial/"),
+    *(
+        "/studies/s/results/?page=400",
+        "/studies/s/raters/",
+        "/studies/s/export/",
+        "/studies/s/plan/",
+        "/studies/s/balance/",
+        "/admin/annotations/trial/",
+    ),
     *(f"/api/v1/studies/s/{part}" for part in ("progress", "scores", "distribution", "votes", "raters")),
     *("/api/v1/pools", "/api/v1/pools/1/images"),
 ]

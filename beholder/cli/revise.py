@@ -173,11 +173,12 @@ def _run(
             if waiting and (full or task is tasks[-1]):
                 batch, photos, edge_maps = zip(*waiting, strict=True)
                 waiting = []
-                results = reviser.revise(photos, settings, edge_maps=edge_maps, progress=show)
+                results = reviser.revise(photos, settings, edge_maps=edge_maps, progress=show, check=bool(report))
                 for finished, result in zip(batch, results, strict=True):
                     _write(finished, result)
                     reports.append({"image": finished.name} | result.revision.report())
-                    note(f"{finished.output}: held-out loss {result.revision.loss_change:+z.1%}")
+                    change = result.revision.loss_change
+                    note(f"{finished.output}: " + ("written" if change is None else f"held-out loss {change:+z.1%}"))
                 if report:
                     _save(report, (json.dumps(reports if folder else reports[0], indent=2) + "\n").encode())
     return skipped

@@ -33,6 +33,8 @@ def run_web(*, host: str, port: int, processes: int, threads: int, target: str) 
     from granian.log import LogLevels
 
     exit_with_parent()
+    # glibc would give each thread a heap of its own, which keeps what its largest page once needed.
+    os.environ.setdefault("MALLOC_ARENA_MAX", "1")
     Granian(
         target,
         address=host,

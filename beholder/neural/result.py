@@ -54,9 +54,9 @@ class Revision:
     betas: Betas
     """Kept here so that a later change to a preset leaves this revision as it was."""
     settings: Settings
-    before: Loss
-    after: Loss
-    """On held-out coalitions, for the photo as delivered at `settings.strength`."""
+    before: Loss | None
+    after: Loss | None
+    """On held-out coalitions, for the photo as delivered at `settings.strength`. None if that check was left out."""
     method_version: int
     weights: str
     weights_revision: str
@@ -66,8 +66,8 @@ class Revision:
     """Of the user's edge map at the working size, if there was one."""
 
     @property
-    def loss_change(self) -> float:
-        return self.after.change_from(self.before)
+    def loss_change(self) -> float | None:
+        return self.after.change_from(self.before) if self.before and self.after else None
 
     def render(self, pixels: Pixels, strength: float | None = None) -> Pixels:
         """Revise the original photo, or a copy of another size. Strength 0 gives it back unchanged."""
@@ -76,7 +76,7 @@ class Revision:
     def report(self) -> dict[str, Any]:
         """Everything but the fields, as flat JSON."""
         figures = {
-            f"held_out_{name}_{moment}": getattr(getattr(self, moment), name)
+            f"held_out_{name}_{moment}": getattr(getattr(self, moment), name, None)
             for name in (*Loss._fields, "ratio")
             for moment in ("before", "after")
         }
@@ -111,8 +111,8 @@ class Revision:
                 "fields": (levels / _STEPS).astype(np.float32),
                 "betas": Betas(*header["betas"]),
                 "settings": Settings.from_dict(header["settings"]),
-                "before": Loss(*header["before"]),
-                "after": Loss(*header["after"]),
+                "before": header["before"] and Loss(*header["before"]),
+                "after": header["after"] and Loss(*header["after"]),
             }
             return cls(**header | parts)
         except (zlib.error, ValueError, KeyError, TypeError) as error:

@@ -75,8 +75,12 @@ class Reviser:
         *,
         edge_maps: Sequence[Pixels | None] | None = None,
         progress: Progress = lambda done, total: None,
+        check: bool = True,
     ) -> list[Revised]:
-        """Each photo revised at its own size. All photos meet the same coalitions, whatever the batch."""
+        """Each photo revised at its own size. All photos meet the same coalitions, whatever the batch.
+
+        `check` measures the held-out loss, which changes no pixel and is a third of the work on a CPU.
+        """
         if settings.network != self._name:
             raise Refused(f"These settings are for {settings.network}, but this reviser holds {self._name}.")
         if edge_maps is None:
@@ -95,7 +99,7 @@ class Reviser:
 
             fields = self._optimise([images[i] for i in batch], [drawn[i] for i in batch], settings, on_step)
             return [
-                self._finish(photos[i], images[i], drawn[i], four, settings)
+                self._finish(photos[i], images[i], drawn[i], four, settings, check)
                 for i, four in zip(batch, fields, strict=True)
             ]
 
@@ -122,7 +126,7 @@ class Reviser:
         return fields * weakening(-after.change_from(before))
 
     def _finish(
-        self, photo: Pixels, image: Floats, drawn: Floats | None, fields: Floats, settings: Settings
+        self, photo: Pixels, image: Floats, drawn: Floats | None, fields: Floats, settings: Settings, check: bool
     ) -> Revised:
         betas, held_out = PRESETS[settings.preset].betas, held_out_coalitions(settings)
         # A picture of one colour has no concepts: the loss would only push it away from the masking colour.
@@ -134,8 +138,8 @@ class Reviser:
             fields=fields,
             betas=betas,
             settings=settings,
-            before=Game(self.exact_network, image).loss(held_out),
-            after=Game(self.exact_network, working_image(pixels)).loss(held_out),
+            before=Game(self.exact_network, image).loss(held_out) if check else None,
+            after=Game(self.exact_network, working_image(pixels)).loss(held_out) if check else None,
             method_version=METHOD_VERSION,
             weights=self._weights,
             weights_revision=self._weights_revision,
