@@ -20,11 +20,11 @@ def open_rehearsal(study: Study) -> Study:
     name = next(name for name in names if not Study.objects.filter(name=name).exists())
     copy = copy_study(study=study, name=name, simulated=True)
     if study.opened_at:
-        images = study.quotas.order_by("image").values_list("image", "scene")
+        images = list(study.quotas.order_by("image").values_list("image", "scene"))
     else:
         check_workable(copy)
-        images = images_to_rate(copy).order_by("pk").values_list("pk", "scene")
-    freeze_images(copy, list(images))
+        images = list(images_to_rate(copy).order_by("pk").values_list("pk", "scene"))
+    freeze_images(copy, images)
     copy.state = StudyState.OPEN
     copy.save()
     return copy

@@ -37,7 +37,7 @@ def to_planes(pixels: Pixels) -> NDArray[np.uint8]:
 def mix(planes: NDArray[np.uint8], weights: Floats) -> Floats:
     """The weighted sum of the three planes."""
     mixed = np.empty(planes.shape[1:], np.float32)
-    for rows in strips(mixed.shape[0], mixed.shape[1]):
+    for rows in strips(planes.shape[1], planes.shape[2]):
         np.matmul(weights, planes[:, rows].reshape(3, -1).astype(np.float32), out=mixed[rows].reshape(-1))
     return mixed
 

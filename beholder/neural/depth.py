@@ -1,22 +1,20 @@
 """Mean depth with a dense prediction transformer (Ranftl et al. 2021)."""
 
-import hashlib
 import os
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import torch
-from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from PIL import Image
 from torch.nn.functional import interpolate
 from transformers import DPTForDepthEstimation
 from transformers.utils import logging
 
-from beholder.errors import Refused
 from beholder.imaging.pixels import Pixels, fitted_size
 from beholder.neural.devices import choose_device, true_fp32
+from beholder.neural.pinned import PinnedModel
 
 REPOSITORY = "Intel/dpt-large"
 REVISION = "bc15f29aa3a80d532f2ed650b5e16ac48d8958f9"
@@ -24,6 +22,7 @@ FOLDER_VARIABLE = "BEHOLDER_DEPTH_MODEL"
 
 _FILES = ("config.json", "model.safetensors")
 _SHA256 = "c173e7fd575c4d6c2164621063fed3a0e7e2eb6adbfb7c1845b364bc0fed9ce8"
+_PINNED = PinnedModel(REPOSITORY, REVISION, _FILES, _SHA256, FOLDER_VARIABLE)
 _PAPER_BOX = (150, 150)
 _INPUT = (384, 384)
 
@@ -36,8 +35,7 @@ class DepthModel:
 
     def __init__(self, folder: Path | None = None, device: str | None = None) -> None:
         self.device = choose_device(device)
-        folder = _download() if folder is None else folder
-        _verify(folder)
+        folder = _PINNED.verified_folder(folder)
         logging.set_verbosity_error()  # type: ignore[no-untyped-call]
         logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         network: torch.nn.Module = DPTForDepthEstimation.from_pretrained(
@@ -68,26 +66,3 @@ def default_model() -> DepthModel:
     """Loaded once a process, from the folder in BEHOLDER_DEPTH_MODEL if that is set."""
     folder = os.environ.get(FOLDER_VARIABLE)
     return DepthModel(Path(folder).expanduser() if folder else None)
-
-
-def _download() -> Path:
-    try:
-        paths = [Path(hf_hub_download(REPOSITORY, name, revision=REVISION)) for name in _FILES]
-    # The hub's client lets through the errors of whichever HTTP library its version uses.
-    except Exception as error:
-        raise Refused(
-            f"{REPOSITORY} is not cached and could not be downloaded ({type(error).__name__}). Connect to the model "
-            f"hub, or put its {' and '.join(_FILES)} in a folder and name that in {FOLDER_VARIABLE}."
-        ) from error
-    return paths[0].parent
-
-
-def _verify(folder: Path) -> None:
-    """Other weights would give other values under the same version of the metric."""
-    for name in _FILES:
-        if not (folder / name).is_file():
-            raise Refused(f"There is no {name} in {folder}. Put the {' and '.join(_FILES)} of {REPOSITORY} there.")
-    weights = folder / _FILES[1]
-    with weights.open("rb") as file:
-        if hashlib.file_digest(file, "sha256").hexdigest() != _SHA256:
-            raise Refused(f"{weights.resolve()} is damaged or is not {REPOSITORY}. Delete it and download it again.")

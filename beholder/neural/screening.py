@@ -1,6 +1,5 @@
 """Zero-shot content screening with SigLIP (Zhai et al. 2023). Its verdicts are a model's, and only suggestions."""
 
-import hashlib
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,15 +8,14 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from huggingface_hub import hf_hub_download
 from PIL import Image
 from tokenizers import Tokenizer
 from transformers import SiglipModel
 from transformers.utils import logging
 
-from beholder.errors import Refused
 from beholder.imaging.pixels import Pixels
 from beholder.neural.devices import Batcher, choose_device, true_fp32
+from beholder.neural.pinned import PinnedModel
 
 REPOSITORY = "google/siglip-base-patch16-224"
 REVISION = "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"
@@ -43,6 +41,7 @@ NATURE = (
 
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _SHA256 = "2c63cb7d1f2e95ba501893cbb8faeb4ea9a3af295498d35097126228659c2af8"
+_PINNED = PinnedModel(REPOSITORY, REVISION, _FILES, _SHA256, FOLDER_VARIABLE)
 _INPUT = (224, 224)
 _TOKENS = 64
 _CROP = 0.6
@@ -73,8 +72,7 @@ class Screener:
 
     def __init__(self, folder: Path | None = None, device: str | None = None) -> None:
         self.device = choose_device(device)
-        folder = _download() if folder is None else folder
-        _verify(folder)
+        folder = _PINNED.verified_folder(folder)
         logging.set_verbosity_error()  # type: ignore[no-untyped-call]
         logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         network: torch.nn.Module = SiglipModel.from_pretrained(
@@ -120,26 +118,3 @@ def default_screener() -> Screener:
     """Loaded once a process, from the folder in BEHOLDER_SCREENING_MODEL if that is set."""
     folder = os.environ.get(FOLDER_VARIABLE)
     return Screener(Path(folder).expanduser() if folder else None)
-
-
-def _download() -> Path:
-    try:
-        paths = [Path(hf_hub_download(REPOSITORY, name, revision=REVISION)) for name in _FILES]
-    # The hub's client lets through the errors of whichever HTTP library its version uses.
-    except Exception as error:
-        raise Refused(
-            f"{REPOSITORY} is not cached and could not be downloaded ({type(error).__name__}). Connect to the model "
-            f"hub, or put its {', '.join(_FILES)} in a folder and name that in {FOLDER_VARIABLE}."
-        ) from error
-    return paths[0].parent
-
-
-def _verify(folder: Path) -> None:
-    """Other weights would give other verdicts under the same name."""
-    for name in _FILES:
-        if not (folder / name).is_file():
-            raise Refused(f"There is no {name} in {folder}. Put the {', '.join(_FILES)} of {REPOSITORY} there.")
-    weights = folder / _FILES[-1]
-    with weights.open("rb") as file:
-        if hashlib.file_digest(file, "sha256").hexdigest() != _SHA256:
-            raise Refused(f"{weights.resolve()} is damaged or is not {REPOSITORY}. Delete it and download it again.")

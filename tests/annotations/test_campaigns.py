@@ -9,7 +9,6 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from rest_framework.test import APIClient
 
-from beholder.analytics.export_tables import write_tables
 from beholder.annotations.editing import campaigns, renderer
 from beholder.annotations.editing.log import Deed, skip_assignment
 from beholder.annotations.editing.replays import accepted_edits, plan_replay, queue_replay
@@ -18,6 +17,7 @@ from beholder.cli.demonstration.campaign import add_campaign
 from beholder.errors import Refused
 from beholder.platform.models import Image
 from beholder.platform.storage import load
+from tests.analytics.test_results import export
 from tests.annotations.editing import INVERT, deed, make_campaign, save
 from tests.factories import (
     api_of,
@@ -291,7 +291,7 @@ def test_a_curator_does_everything_from_pages_and_api_and_queries_do_not_grow(wo
 
 
 def test_recipes_and_logs_go_into_the_export(world, tmp_path):
-    write_tables(make_study(pool=world["c"].pool), tmp_path, on_votes=lambda _: None)
+    export(make_study(pool=world["c"].pool), tmp_path)
 
     recipes = read_csv(tmp_path / "recipes.csv")
     assert [row["kind"] for row in recipes] == ["uglified", "auto-uglified", "auto-uglified"]

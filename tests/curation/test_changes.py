@@ -8,12 +8,12 @@ from beholder.analytics.curation import checks, merging
 from beholder.analytics.curation.models import Fingerprint
 from beholder.analytics.curation.selection import select
 from beholder.analytics.curation.undoing import undo_change
-from beholder.analytics.export_tables import write_tables
 from beholder.annotations.studies import open_study
 from beholder.errors import Refused
 from beholder.platform.changes import set_credit, set_exclusions
 from beholder.platform.images import add_derived, load_master, store_pixels
 from beholder.platform.models import Image, Kind
+from tests.analytics.test_results import export
 from tests.curation.pictures import add, planted_pool
 from tests.factories import Person, make_member, make_pool, make_study, noise, run_jobs
 
@@ -93,7 +93,7 @@ def test_an_open_study_keeps_its_scenes_through_merges_and_their_undoing(tmp_pat
         undo_change(change=earlier)
     merging.merge_scenes(pool=pool, sets=[[spare.pk, a.pk]])
     Person(study).finish()
-    write_tables(study, tmp_path, on_votes=lambda _: None)
+    export(study, tmp_path)
 
     rows = csv.DictReader(io.StringIO((tmp_path / "scores.csv").read_text(encoding="utf-8-sig")))
     assert {row["image"]: int(row["scene"]) for row in rows} == dict(study.quotas.values_list("image__name", "scene"))

@@ -5,6 +5,7 @@ import zipfile
 import numpy as np
 import pytest
 from django.conf import settings
+from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image as Picture
 
@@ -13,7 +14,7 @@ from beholder.platform.images import load_master
 from beholder.platform.importing import sources
 from beholder.platform.importing.requests import local_import
 from beholder.platform.jobs.running import run_here
-from beholder.platform.models import Image
+from beholder.platform.models import Image, Job
 from beholder.platform.pools import set_exclusion
 from beholder.platform.storage import load
 from tests.factories import api_of, make_member, make_pool, noise, run_jobs, run_together
@@ -180,7 +181,8 @@ def test_uploads_through_the_api_are_imported_by_a_job():
         18,
         18,
     ]
-    assert list((settings.HOME / "files" / "incoming").iterdir()) == []
+    kept = [default_storage.exists(key) for key, _ in Job.objects.get().arguments["uploads"]]
+    assert kept == [False] * 3
 
 
 @pytest.mark.django_db(transaction=True)

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
+from beholder.imaging.colour import strips
 from beholder.imaging.edits.context import Context
 from beholder.imaging.edits.randomness import random_bytes
 from beholder.imaging.edits.steps import Noise, Sharpness
-from beholder.imaging.edits.strips import strips
 from beholder.imaging.pixels import Pixels
 
 Level = TypeVar("Level", np.uint8, np.int16)
@@ -49,7 +49,7 @@ def sharpness(pixels: Pixels, step: Sharpness, context: Context) -> Pixels:
     soft = context.keep("soft", lambda: gaussian_blur(np.multiply(pixels, _FINE, dtype=np.int16), sigma))
     gain = 2 * amount + 8 * amount**3
     result = np.empty_like(pixels)
-    for rows in strips(pixels):
+    for rows in strips(pixels.shape[0], pixels.shape[1]):
         cv2.addWeighted(pixels[rows], 1 + gain, soft[rows], -gain / _FINE, 0, result[rows], cv2.CV_8U)
     return result
 

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from beholder.imaging.colour import strips
 from beholder.imaging.edits.steps import Channels, Invert
-from beholder.imaging.edits.strips import strips
 from beholder.imaging.edits.tone import GREY_WEIGHTS, LEVELS
 from beholder.imaging.pixels import Pixels
 
@@ -23,7 +23,7 @@ def invert(pixels: Pixels, step: Invert) -> Pixels:
     colour = scale if step.axis == "all" else 1
     shifts = (255 * (folded - colour * LEVELS)).astype(np.float32)
     result = np.empty_like(pixels)
-    for rows in strips(pixels):
+    for rows in strips(pixels.shape[0], pixels.shape[1]):
         shift = cv2.cvtColor(cv2.LUT(cv2.cvtColor(pixels[rows], cv2.COLOR_RGB2GRAY), shifts), cv2.COLOR_GRAY2RGB)
         cv2.addWeighted(pixels[rows], colour, shift, 1, 0, result[rows], cv2.CV_8U)
     return result

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from beholder.imaging.edits.strips import strips
+from beholder.imaging.colour import strips
 
 
 def derive_seed(*parts: int | str) -> int:
@@ -36,7 +36,7 @@ def random_bytes_at(seed: int, rows: NDArray[np.int64], columns: NDArray[np.int6
     row_keys = _mix(rows.astype(np.uint32) + np.uint32(seed >> 32))
     column_keys = _mix(_mix(columns.astype(np.uint32) + np.uint32(seed & 0xFFFFFFFF)))
     grid = np.empty((len(rows), len(columns)), np.uint8)
-    for strip in strips(grid):
+    for strip in strips(grid.shape[0], grid.shape[1]):
         grid[strip] = _mix(row_keys[strip, None] + column_keys) >> 24
     return grid
 
