@@ -65,7 +65,8 @@ class Labelled:
 @dataclass(frozen=True)
 class Written:
     rated: list[Image]
-    training: list[Image]
+    unscored: list[Image]
+    """The training images, and the sources that a paired study showed beside its images."""
     rater_ids: list[int]
     metadata: dict[str, Any]
 
@@ -113,8 +114,10 @@ def write_tables(
     for name, columns in scores.items():
         rows = zip(rated, *(column[chosen].tolist() for column in columns.values()), strict=True)
         sink.rows(name, ["image", *columns, "scene", "kind"], ((i.name, *row, i.scene_id, i.kind) for i, *row in rows))
-    sink.rows("images.csv", *_images(rated, training))
-    write_edits(rated + training, sink.rows)
+    beside = Image.objects.filter(pk__in=in_study.values("source")).exclude(pk__in=in_study).select_related("source")
+    sources = list(beside.order_by("pk")) if study.paired else []
+    sink.rows("images.csv", *_images(rated + sources, training))
+    write_edits(rated + sources + training, sink.rows)
 
     n = counts[chosen].sum(axis=1)
     stopped = set(study.quotas.filter(stopped=True).values_list("image", flat=True)) & {image.pk for image in rated}
@@ -136,7 +139,7 @@ def write_tables(
         "shortfalls": target and {name: votes for name, votes in lacking.items() if votes},
         **({"balanced": subset} if subset else {}),
     }
-    return Written(rated, training, rater_ids, metadata)
+    return Written(rated, sources + training, rater_ids, metadata)
 
 
 def _images(rated: list[Image], training: list[Image]) -> Table:

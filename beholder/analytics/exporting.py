@@ -71,7 +71,7 @@ def _write_tables(run: Run, study: Study, folder: Path) -> tuple[list[Image], di
     written = write_tables(study, CsvFolder(folder), on_votes=lambda count: _advance(run, count), balanced=balanced)
     text = json.dumps(written.metadata, cls=DjangoJSONEncoder, indent=2, ensure_ascii=False)
     (folder / "study.json").write_text(text + "\n", encoding="utf-8")
-    return written.rated + written.training, {"balanced": written.metadata["balanced"]} if balanced else {}
+    return written.rated + written.unscored, {"balanced": written.metadata["balanced"]} if balanced else {}
 
 
 def _copy_images(run: Run, images: list[Image], write: Callable[[str, bytes], object]) -> None:

@@ -140,7 +140,7 @@ SPECTACULAR_SETTINGS = {
     },
 }
 
-BROKER_URL: str = env.str("BROKER_URL", "") or "filesystem://"
+BROKER_URL: str = env.str("BROKER_URL", "") or "filesystem://localhost"
 JOB_LEASE_SECONDS: float = env.float("BEHOLDER_JOB_LEASE_SECONDS", 10)
 _background = [import_module(f"{app}.background") for app in INSTALLED_APPS if app.startswith("beholder.")]
 JOB_KINDS: dict[str, tuple[str, str, str]] = {name: kind for app in _background for name, kind in app.JOB_KINDS.items()}

@@ -1,6 +1,7 @@
 """Revisions with planted fields, for tests that are not about the network."""
 
 import numpy as np
+from django.db import transaction
 from scipy.ndimage import gaussian_filter
 
 from beholder.neural import result
@@ -21,6 +22,7 @@ def planted_revision(seed):
     )
 
 
+@transaction.atomic
 def revise_all(pool):
     from beholder.platform.images import store_pixels
     from beholder.platform.storage import store

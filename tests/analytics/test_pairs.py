@@ -17,6 +17,7 @@ from beholder.errors import Refused
 from beholder.platform.models import Image
 from beholder.platform.storage import load
 from beholder.tables.writing import save_csv
+from tests.analytics.test_results import export
 from tests.factories import Person, api_of, browser_of, counted, make_member, make_study, other_project, run_jobs
 from tests.support import run_beholder
 
@@ -185,3 +186,13 @@ def test_viewers_read_and_outsiders_and_strangers_get_nothing():
     for client, read, change in ((viewer, {200}, {403}), (outsider, {404}, {404}), (Client(), {302, 401}, {302, 401})):
         assert {client.get(path).status_code for path in reads + pages} == read
         assert {client.post(path).status_code for path in posts + pages} == change
+
+
+def test_an_export_holds_both_pictures_of_every_pair(tmp_path):
+    study = make_study(3, kinds=["uglified"], design="pairs")
+    Person(study).finish(1)
+
+    tables = export(study, tmp_path)
+
+    assert sorted(row["kind"] for row in tables["images.csv"]) == ["original"] * 3 + ["uglified"] * 3
+    assert len(list((tmp_path / "images").iterdir())) == 6

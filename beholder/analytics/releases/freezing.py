@@ -57,7 +57,7 @@ def _store_snapshot(run: Run, release: Release, key: str) -> list[int]:
     with TemporaryDirectory(dir=settings.HOME / "tmp") as name:
         writer = SnapshotWriter(folder := Path(name))
         written = write_tables(study, writer, on_votes=lambda _: run.report(run.job.done, run.job.total or 0))
-        images, sink = written.rated + written.training, Labelled(writer, ["simulated"] * study.simulated)
+        images, sink = written.rated + written.unscored, Labelled(writer, ["simulated"] * study.simulated)
         if not release.private:
             require_licences((image.name, image.licence) for image in images)
         header = ["image", *Image.CREDIT, "licence_url", "modified"]
