@@ -99,7 +99,8 @@ def main():
     rates, latencies = {}, {}
 
     def measure(name, port, client):
-        run_load(port, client, seconds=2)
+        # The workers load their libraries during the first seconds.
+        run_load(port, client, seconds=2 if client is empty_requests else 5)
         found = run_load(port, client, seconds=options.seconds)
         rates.setdefault(name, []).append(len(found) / options.seconds)
         latencies.setdefault(name, []).extend(found)

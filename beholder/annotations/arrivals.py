@@ -6,6 +6,7 @@ from random import shuffle
 from typing import Any, Literal
 
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 from pydantic import BaseModel, Field
@@ -66,16 +67,15 @@ def start_visit(*, study: Study, arrival: Arrival | None = None, returning: Tick
 def _start(study: Study, arrival: Arrival, returning: Ticket | None) -> Ticket:
     recruited = study.recruiting != "open" and not study.simulated
     submission = read_outside_id(arrival.submission_id) if recruited and arrival.submission_id else ""
-    raters = Rater.objects.select_for_update(of=["self"], no_key=True)
     rater, outside_id, seat = None, "", 0
     if returning:
         own = {"visits": returning.visit_id, "visits__key": returning.key, "visits__preview": False}
-        if not (rater := raters.filter(study=study.pk, **own).first()):
+        if not (rater := _held_raters(study).filter(**own).first()):
             raise UnknownVisit
         seat = returning.seat
     elif recruited:
         outside_id = read_outside_id(arrival.outside_id)
-        if rater := with_outside_id(raters.filter(study=study.pk), outside_id).first():
+        if rater := with_outside_id(_held_raters(study), outside_id).first():
             seat = _take_seat(rater, arrival.nonce, submission)
     if not rater:
         _check_admitting(study)
@@ -93,6 +93,10 @@ def _start(study: Study, arrival: Arrival, returning: Ticket | None) -> Ticket:
     inherited = {"submission_id": submission or (visits[0].submission_id if visits else "")}
     inherited["excluded_because"] = visits[0].excluded_because if visits else ""
     return replace(_new_visit(study, rater, **inherited), seat=seat)
+
+
+def _held_raters(study: Study) -> QuerySet[Rater]:
+    return Rater.objects.select_for_update(of=["self"], no_key=True).filter(study=study.pk)
 
 
 def _take_seat(rater: Rater, nonce: str, submission: str) -> int:

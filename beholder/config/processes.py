@@ -1,8 +1,10 @@
 """What runs in each child process of `beholder serve`."""
 
+import gc
 import multiprocessing
 import os
 import socket
+import sys
 import threading
 from typing import Any
 
@@ -24,7 +26,13 @@ def load_application(target: str) -> Any:
     from django.utils.module_loading import import_string
 
     exit_with_parent()
-    return import_string(target)
+    # Django and DRF load these wherever they are installed. No page uses them, and they would take 20 MB.
+    unused = ["jinja2", "markdown", "pygments", "requests", "django.contrib.postgres"]
+    sys.modules.update(dict.fromkeys(unused))  # type: ignore[arg-type]
+    application = import_string(target)
+    # What is loaded by now lives for good, so the collector need not walk it again.
+    gc.freeze()
+    return application
 
 
 def run_web(*, host: str, port: int, processes: int, threads: int, target: str) -> None:

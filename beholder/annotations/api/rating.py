@@ -1,12 +1,12 @@
 """The rater's API. The rating page uses nothing else."""
 
 import json
+from functools import lru_cache
 from typing import Any, Literal, TypeVar
 
 import pydantic
 from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 from drf_spectacular.utils import OpenApiResponse, extend_schema
 from pydantic import BaseModel, Field
@@ -94,6 +94,9 @@ class RaterView(APIView):
     authentication_classes = [VisitAuthentication]
     permission_classes = []
 
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        """There is no version, permission or throttle to work out, and the token is read when it is asked for."""
+
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         renderer = self.get_renderers()[0]
         return renderer, renderer.media_type
@@ -122,6 +125,14 @@ class RaterView(APIView):
         return super().handle_exception(exc)
 
 
+@lru_cache(maxsize=64)
+def _opened_study(pk: int, seed: int, state: str) -> Study:
+    """An arrival reads only the state and the frozen protocol. The seed tells apart studies that had the same id."""
+    study = Study.objects.get(pk=pk)
+    study.state = state
+    return study
+
+
 def _json(body: dict[str, Any], status: Literal[200, 201] = 200) -> HttpResponse:
     return HttpResponse(json.dumps(body), "application/json", status)
 
@@ -135,7 +146,12 @@ class StartVisit(RaterView):
     )
     def post(self, request: Request, name: str) -> HttpResponse:
         """Consent and start a visit. With an earlier visit's token, the same rater resumes or rates more."""
-        study = get_object_or_404(Study, name=name, simulated=False, opened_at__isnull=False)
+        found = sql.rows(
+            "SELECT id, seed, state FROM annotations_study WHERE name = %s AND state <> 'draft' AND NOT simulated", name
+        )
+        if not found:
+            raise exceptions.NotFound("No study of that name is open.")
+        study = _opened_study(*found[0])
         returning = request.auth if isinstance(request.auth, Ticket) else None
         ticket = start_visit(study=study, arrival=self.read(Arrival), returning=returning)
         return _json({"token": ticket.token, "withdrawal_url": withdrawal_path(ticket)}, 201)
