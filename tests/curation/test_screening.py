@@ -1,6 +1,7 @@
 import pytest
 
 from beholder.analytics.curation.checks import queue_screening
+from beholder.errors import Refused
 from beholder.imaging.decode import read_image
 from beholder.platform.jobs.running import run_queued
 from tests.curation.pictures import add
@@ -33,5 +34,5 @@ def test_a_folder_of_other_weights_is_refused(tmp_path):
     for name in ("config.json", "tokenizer.json", "model.safetensors"):
         (tmp_path / name).write_text("{}")
 
-    with pytest.raises(screening.Refused, match="damaged or is not"):
+    with pytest.raises(Refused, match="damaged or is not"):
         screening.Screener(tmp_path, "cpu")
