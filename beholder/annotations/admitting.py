@@ -4,13 +4,12 @@ Someone who opens visits and never votes must not keep people out, and one idle 
 for votes nobody needs. So a newcomer takes over only from visits that are presumed absent. The caller holds the lock.
 """
 
-from collections import Counter
 from datetime import timedelta
 from typing import Literal
 
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 
-from beholder.annotations.leases import active_visits, lease_end, leased_trials, silent_visits
+from beholder.annotations.leases import active_visits, count_by_image, lease_end, leased_trials, silent_visits
 from beholder.annotations.models import Standing, Trial, Visit, Withdrawal
 from beholder.annotations.places import Locked
 
@@ -47,13 +46,9 @@ def without_room(study: Locked, seen: set[int]) -> Refusal | None:
     if not held.exists():
         return "full"
     absent = presumed_absent(study)
-    if not (need := _by_image(held.filter(visit__in=absent))):
+    if not (need := count_by_image(held.filter(visit__in=absent))):
         return "wait"
     present = active_visits(study.id).exclude(pk__in=absent)
-    need -= _by_image(Trial.objects.filter(visit__in=present, standing=Standing.UNPLACED))
-    need -= _by_image(Trial.objects.filter(study=study.id, standing=Standing.SURPLUS))
+    need -= count_by_image(Trial.objects.filter(visit__in=present, standing=Standing.UNPLACED))
+    need -= count_by_image(Trial.objects.filter(study=study.id, standing=Standing.SURPLUS))
     return None if need else "wait"
-
-
-def _by_image(trials: QuerySet[Trial]) -> Counter[int]:
-    return Counter(dict(trials.values_list("image").annotate(Count("pk"))))

@@ -1,13 +1,11 @@
 """Choosing the images for a visit. The caller holds the study's lock, and `seen` grows by the chosen scenes."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from random import shuffle
 
-from django.db.models import Count
-
 from beholder.annotations import sql
-from beholder.annotations.leases import active_visits, leased_trials
+from beholder.annotations.leases import active_visits, count_by_image, leased_trials
 from beholder.annotations.models import Quota, Rater, Standing, Trial
 
 
@@ -42,12 +40,12 @@ def images_with_room(study_id: int, count: int, seen: set[int]) -> list[int]:
 
 def padding(study_id: int, count: int, seen: set[int]) -> list[int]:
     """Images to fill a short visit: first those that others hold, where a vote may yet be needed."""
-    need = Counter(dict(leased_trials(study_id).values_list("image").annotate(Count("pk"))))
+    need = count_by_image(leased_trials(study_id))
     for covering in (
         Trial.objects.filter(study=study_id, standing=Standing.SURPLUS),
         Trial.objects.filter(visit__in=active_visits(study_id), standing=Standing.UNPLACED),
     ):
-        need.subtract(dict(covering.values_list("image").annotate(Count("pk"))))
+        need.subtract(count_by_image(covering))
     quotas = list(Quota.objects.filter(study=study_id).values_list("image", "scene"))
     shuffle(quotas)
     return one_a_scene(sorted(quotas, key=lambda quota: -need[quota[0]]), count, seen)

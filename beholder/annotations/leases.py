@@ -3,10 +3,11 @@
 A visit is active while `lease_until` is set. Only votes extend it, so nobody keeps places by asking for them again.
 """
 
+from collections import Counter
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Exists, Max, OuterRef, QuerySet
+from django.db.models import Count, Exists, Max, OuterRef, QuerySet
 from django.utils import timezone
 
 from beholder.annotations.models import Standing, Trial, Visit
@@ -24,6 +25,10 @@ def active_visits(study_id: int) -> QuerySet[Visit]:
 def leased_trials(study_id: int) -> QuerySet[Trial]:
     """Trials that hold a place and await their vote. Only active visits have any, which keeps the query small."""
     return Trial.objects.filter(visit__in=active_visits(study_id), standing=Standing.PLACED, score=None)
+
+
+def count_by_image(trials: QuerySet[Trial]) -> Counter[int]:
+    return Counter(dict(trials.values_list("image").annotate(Count("pk"))))
 
 
 def silent_visits(visits: QuerySet[Visit]) -> QuerySet[Visit]:

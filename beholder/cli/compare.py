@@ -1,7 +1,5 @@
 """`beholder compare`: choices in, preference shares out."""
 
-import io
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -44,14 +42,9 @@ def compare(
 
 
 def write_rows(header: Sequence[str], rows: list[dict[str, Any]], output: Path | None) -> None:
-    from beholder.tables.writing import save_csv, write_csv
+    from beholder.tables.writing import deliver_csv
 
     cells = ([row[name] for name in header] for row in rows)
     if output and output.is_dir():
         raise Refused(f"{output} is a folder. Give -o the name of a file.")
-    if output:
-        save_csv(output, header, cells)
-    else:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", newline="")
-        write_csv(sys.stdout, header, cells)
+    deliver_csv(output, header, cells)

@@ -1,4 +1,3 @@
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -234,12 +233,9 @@ def _entries(pool: "Pool", names: list[str] | None, where: list[str] | None, eve
 
 
 def _write(output: Path | None, header: list[str], rows: "Iterable[Iterable[object]]") -> None:
-    from beholder.tables.writing import save_csv, write_csv
+    from beholder.tables.writing import deliver_csv
 
-    if output:
-        save_csv(output, header, rows)
-    else:
-        write_csv(sys.stdout, header, rows)
+    deliver_csv(output, header, rows)
 
 
 def _tell(change: "Change | None") -> None:

@@ -2,7 +2,7 @@ from django.db import models
 from django.urls import reverse
 
 from beholder.annotations.models import Replay, Study
-from beholder.annotations.models.studies import between
+from beholder.annotations.models.limits import between
 from beholder.platform.models import Job, Pool, Project
 from beholder.scoring.balance_target import MAX_SEED
 

@@ -3,7 +3,8 @@ import secrets
 from django.db import models
 from django.urls import reverse
 
-from beholder.annotations.models.studies import between, new_seed
+from beholder.annotations.models.limits import between
+from beholder.annotations.models.studies import new_seed
 from beholder.platform.models import Image, Pool, Project
 
 MAX_OBSERVERS = 1000

@@ -2,7 +2,8 @@ from django.db import models
 from django.urls import reverse
 
 from beholder.annotations.models.campaigns import MAX_SEED, Assignment, Campaign
-from beholder.annotations.models.studies import between, new_seed
+from beholder.annotations.models.limits import between
+from beholder.annotations.models.studies import new_seed
 from beholder.platform.models import Image, Job, Pool, Project
 
 

@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from beholder.annotations.crowd.wording import validate_wording
 from beholder.annotations.models.crowd import Admission, Checks, Recruiting, validate_rules
-from beholder.annotations.models.limits import between as between
+from beholder.annotations.models.limits import between
 from beholder.platform.models import Image, Pool, Project, Scene
 
 MAX_TRAINING = 50
