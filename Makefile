@@ -45,5 +45,5 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/has-tools: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) '.[dev,heic,neural]'
+	$(INSTALL) '.[dev,heic,neural,s3]'
 	@touch $@ .venv/has-beholder .venv/has-neural

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 import environ
 
+from beholder.config import rest
 from beholder.config.home import prepare_home, secret_key
 
 env = environ.Env()
@@ -109,36 +110,12 @@ WHITENOISE_USE_FINDERS = True
 FILE_UPLOAD_TEMP_DIR = HOME / "tmp"
 DATA_UPLOAD_MAX_NUMBER_FILES = 200
 
-REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": [
-        "beholder.platform.api.authentication.TokenAuthentication",
-        "rest_framework.authentication.SessionAuthentication",
-    ],
-    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
-    "DEFAULT_PAGINATION_CLASS": "beholder.platform.api.paging.Paging",
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "beholder.platform.api.errors.explain",
-    "TEST_REQUEST_DEFAULT_FORMAT": "json",
-}
-SPECTACULAR_SETTINGS = {
-    "TITLE": "Beholder",
-    "DESCRIPTION": "Researchers send an API token, and raters their visit's token, as `Authorization: Bearer TOKEN`.",
-    "VERSION": "1",
-    "OAS_VERSION": "3.1.0",
-    "SCHEMA_PATH_PREFIX": "/api/v1",
-    "COMPONENT_SPLIT_REQUEST": True,
-    "SERVE_INCLUDE_SCHEMA": False,
-    "SWAGGER_UI_DIST": "SIDECAR",
-    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
-    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
-    "ENUM_NAME_OVERRIDES": {
-        "JobState": "beholder.platform.models.jobs.JobState",
-        "StudyState": "beholder.annotations.models.studies.StudyState",
-        "ImageKind": "beholder.platform.models.images.Kind",
-    },
-}
+REST_FRAMEWORK, SPECTACULAR_SETTINGS = rest.REST_FRAMEWORK, rest.SPECTACULAR_SETTINGS
+
+SENDS_EMAIL = bool(env.str("EMAIL_URL", ""))
+if SENDS_EMAIL:
+    globals().update(env.email_url("EMAIL_URL"), EMAIL_TIMEOUT=10)
+DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", "beholder@localhost")
 
 BROKER_URL: str = env.str("BROKER_URL", "") or "filesystem://localhost"
 JOB_LEASE_SECONDS: float = env.float("BEHOLDER_JOB_LEASE_SECONDS", 10)
