@@ -1,8 +1,9 @@
 """Storing a vote."""
 
-from typing import Annotated
+from collections.abc import Collection, Sequence
+from typing import Annotated, NamedTuple
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
@@ -40,33 +41,65 @@ class VoteIsFinal(Refused):
     """The stored vote stays: the visit is done, the study is closed, or another browser cast it."""
 
 
+class Ballot(NamedTuple):
+    ticket: Ticket
+    trial_id: int
+    vote: Vote
+
+    @property
+    def on_the_scale(self) -> bool:
+        return 1 <= self.vote.score <= self.ticket.points
+
+    def row(self) -> tuple[object, ...]:
+        ticket, vote = self.ticket, self.vote
+        measured = vote.response_ms, vote.shown_width, vote.shown_height
+        whole = [None if value is None else round(value) for value in measured]
+        return self.trial_id, ticket.visit_id, ticket.key, ticket.seat, vote.score, vote.seq, *whole, vote.pixel_ratio
+
+
+MAX_BATCH = 90
+"""Keeps a statement within SQLite's least limit of 999 parameters."""
+
 _STORE = (
-    "UPDATE annotations_trial SET score = %s, seq = COALESCE(%s, seq), response_ms = %s, shown_width = %s,"
-    " shown_height = %s, pixel_ratio = %s, answered_at = COALESCE(answered_at, %s), updated_at = %s, seat = %s"
-    " WHERE id = %s AND visit_id = %s AND COALESCE(seq < %s, TRUE) AND COALESCE(seat = %s, TRUE)"
+    "WITH ballot (trial, visit, secret, browser, answer, turn, ms, width, height, ratio) AS (VALUES {rows})"
+    " UPDATE annotations_trial AS t SET score = answer, seq = COALESCE(CAST(turn AS BIGINT), seq), seat = browser,"
+    " response_ms = CAST(ms AS INTEGER), shown_width = CAST(width AS INTEGER), shown_height = CAST(height AS INTEGER),"
+    " pixel_ratio = CAST(ratio AS DOUBLE PRECISION), answered_at = COALESCE(answered_at, %s), updated_at = %s"
+    " FROM ballot WHERE id = trial AND visit_id = visit AND COALESCE(seq < CAST(turn AS BIGINT), TRUE)"
+    " AND COALESCE(seat = browser, TRUE) {only} RETURNING id"
 )
 _IF_ORDINARY = (
-    " AND standing IN ('placed', 'training', 'check', 'repeat')"
-    " AND EXISTS (SELECT 1 FROM annotations_visit WHERE id = %s AND key = %s AND lease_until IS NOT NULL)"
+    "AND standing IN ('placed', 'training', 'check', 'repeat')"
+    " AND (SELECT v.key = secret AND v.lease_until IS NOT NULL FROM annotations_visit v WHERE v.id = visit)"
 )
+# A batch that waited for one trial while holding another could deadlock with whoever is freeing both.
+_IF_FREE = " AND (SELECT TRUE FROM annotations_trial held WHERE held.id = trial FOR NO KEY UPDATE SKIP LOCKED)"
 
 
 def cast_vote(*, ticket: Ticket, trial_id: int, vote: Vote) -> None:
     """When this returns, the vote is on disk, or was outranked by one that is."""
-    if not 1 <= vote.score <= ticket.points:
+    ballot = Ballot(ticket, trial_id, vote)
+    if not ballot.on_the_scale:
         raise Refused(f"score must be from 1 to {ticket.points}.")
-    # An active visit's vote on a trial that has its place moves no counter, so one statement stores it.
-    if not sql.execute(_STORE + _IF_ORDINARY, *_values(ticket, trial_id, vote), ticket.visit_id, ticket.key):
+    if not _store([ballot], only=_IF_ORDINARY):
         _cast_under_lock(ticket, trial_id, vote)
 
 
-def _values(ticket: Ticket, trial_id: int, vote: Vote) -> tuple[object, ...]:
+def store_ordinary(ballots: Sequence[Ballot]) -> list[bool]:
+    """Store, in one statement, the votes that move no counter: those of active visits on trials that have a place.
+
+    Says which it stored. The others, among them a second vote on one trial, are for `cast_vote`.
+    """
+    first = {ballot.trial_id: ballot for ballot in reversed(ballots)}
+    locks_rows = connection.features.has_select_for_update_skip_locked
+    stored = _store(first.values(), only=_IF_ORDINARY + _IF_FREE * locks_rows)
+    return [ballot.trial_id in stored and first[ballot.trial_id] is ballot for ballot in ballots]
+
+
+def _store(ballots: Collection[Ballot], only: str = "") -> set[int]:
     now = sql.moment(timezone.now())
-    whole = [
-        None if value is None else round(value) for value in (vote.response_ms, vote.shown_width, vote.shown_height)
-    ]
-    stored = vote.score, vote.seq, *whole, vote.pixel_ratio, now, now, ticket.seat
-    return *stored, trial_id, ticket.visit_id, vote.seq, ticket.seat
+    statement = _STORE.format(rows=sql.marks(ballots, f"({sql.marks(range(10))})"), only=only)
+    return {trial for (trial,) in sql.rows(statement, *(cell for ballot in ballots for cell in ballot.row()), now, now)}
 
 
 def _cast_under_lock(ticket: Ticket, trial_id: int, vote: Vote) -> None:
@@ -88,7 +121,7 @@ def _cast_under_lock(ticket: Ticket, trial_id: int, vote: Vote) -> None:
             if vote.score == trial.score:
                 return None
             raise VoteIsFinal("This vote is final and cannot be changed.")
-        if not sql.execute(_STORE, *_values(ticket, trial_id, vote)):
+        if not _store([Ballot(ticket, trial_id, vote)]):
             return _cast_under_lock(ticket, trial_id, vote)  # Another vote got in first; the checks above say which.
         if trial.standing == Standing.UNPLACED and trial.image_id:
             mine.update(

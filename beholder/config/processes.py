@@ -32,10 +32,12 @@ def load_application(target: str) -> Any:
     application = import_string(target)
     # What is loaded by now lives for good, so the collector need not walk it again.
     gc.freeze()
+    # A vote changes threads a few times, and each time may wait this long for a page that is being computed.
+    sys.setswitchinterval(0.001)
     return application
 
 
-def run_web(*, host: str, port: int, processes: int, threads: int, target: str) -> None:
+def run_web(*, host: str, port: int, processes: int, logs: dict[str, Any]) -> None:
     from granian import Granian
     from granian.constants import Interfaces
     from granian.log import LogLevels
@@ -44,17 +46,15 @@ def run_web(*, host: str, port: int, processes: int, threads: int, target: str) 
     # glibc would give each thread a heap of its own, which keeps what its largest page once needed.
     os.environ.setdefault("MALLOC_ARENA_MAX", "1")
     Granian(
-        target,
+        "beholder.config.asgi.application",
         address=host,
         port=port,
-        interface=Interfaces.WSGI,
+        interface=Interfaces.ASGINL,
         workers=processes,
-        blocking_threads=threads,
-        # A thread that ends takes its database connection with it.
-        blocking_threads_idle_timeout=600,
         backlog=4096,
         websockets=False,
         log_level=LogLevels.error,
+        log_dictconfig=logs,
         respawn_failed_workers=True,
         workers_kill_timeout=3,
     ).serve(target_loader=load_application)

@@ -31,7 +31,6 @@ from beholder.platform.jobs.sweeper import sweep_forever
 
 logger = logging.getLogger(__name__)
 
-WEB_THREADS = 4
 STOP_SECONDS = 5
 
 
@@ -45,9 +44,8 @@ def serve(*, host: str, port: int, web_processes: int | None, workers: bool, on_
     with lock, TemporaryDirectory(prefix="beholder-") as folder:
         host = _claim_address(host, port)
         # SQLite takes one writer at a time, so further processes would only queue for it.
-        processes = web_processes or (1 if connection.vendor == "sqlite" else min(CORES, 8))
-        target = "beholder.config.wsgi.application"
-        parts = {"web": partial(run_web, host=host, port=port, processes=processes, threads=WEB_THREADS, target=target)}
+        processes = web_processes or (1 if connection.vendor == "sqlite" else min(CORES, 4))
+        parts = {"web": partial(run_web, host=host, port=port, processes=processes, logs=settings.LOGGING)}
         address = f"{folder}/renderer" if os.name == "posix" else rf"\\.\pipe\{Path(folder).name}"
         os.environ[ADDRESS_VARIABLE] = address
         parts["renderer"] = partial(run_renderer, address)

@@ -5,24 +5,39 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-import environ
+from django.http.request import split_domain_port
 
-from beholder.config import rest
+from beholder.config import environment, rest
+from beholder.config.environment import at_least, one_of, setting
 from beholder.config.home import prepare_home, secret_key
+from beholder.config.logs import logging_settings
 
-env = environ.Env()
+environment.refuse_misspelt_names()
 PACKAGE = Path(__file__).resolve().parents[1]
 HOME = prepare_home()
 
 DEBUG = False
-SECRET_KEY = env.str("BEHOLDER_SECRET_KEY", "") or secret_key(HOME)
+SECRET_KEY = setting("BEHOLDER_SECRET_KEY", environment.strong_key, "", "50 or more random characters")
+SECRET_KEY = SECRET_KEY or secret_key(HOME)
 
-PUBLIC_URL: str = env.str("BEHOLDER_URL", "").rstrip("/")
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *env.list("BEHOLDER_HOSTS", default=[])]
+PUBLIC_URL = setting(
+    "BEHOLDER_URL", environment.origin, "", "an address with no path, such as https://rate.example.org"
+)
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+ALLOWED_HOSTS += setting("BEHOLDER_HOSTS", environment.hosts, [], "host names without scheme or port")
 if PUBLIC_URL:
-    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname)
+    ALLOWED_HOSTS.append(split_domain_port(urlsplit(PUBLIC_URL).netloc)[0])
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+PROXIES = setting("BEHOLDER_PROXIES", environment.networks, ["127.0.0.1", "::1"], "IP addresses or networks")
+if PUBLIC_URL.startswith("https:"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+    SECURE_REDIRECT_EXEMPT = ["^healthz$", "^readyz$"]
+    # Whoever forges this header only spares themselves the redirect.
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    # Browsers' built-in lists take only a year or more, so a host is not bound for longer than this.
+    SECURE_HSTS_SECONDS = 30 * 86400
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 INSTALLED_APPS = [
     "beholder.platform",
@@ -75,10 +90,11 @@ TEMPLATES = [
 USE_I18N = False
 TIME_ZONE = "UTC"
 
-database: dict[str, Any] = (
-    env.db_url("DATABASE_URL")
-    if env.str("DATABASE_URL", "")
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "beholder.sqlite3"}
+database: dict[str, Any] = setting(
+    "DATABASE_URL",
+    environment.database,
+    {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "beholder.sqlite3"},
+    "like postgresql://user:password@host/database, with any / # ? or @ in the password percent-encoded",
 )
 if database["ENGINE"].endswith("sqlite3"):
     database["OPTIONS"] = {
@@ -89,6 +105,10 @@ if database["ENGINE"].endswith("sqlite3"):
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
     }
+else:
+    # A database that has vanished is noticed within half a minute, not when the kernel gives up on it.
+    patience = {"connect_timeout": 10, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 30_000}
+    database["OPTIONS"] = patience | database.get("OPTIONS", {})
 DATABASES = {"default": {**database, "CONN_MAX_AGE": None}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -101,7 +121,12 @@ LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "projects"
 
 STORAGES = {
-    "default": {"BACKEND": "beholder.platform.storage.DurableStorage", "OPTIONS": {"location": HOME / "files"}},
+    "default": setting(
+        "STORAGE_URL",
+        environment.storage,
+        environment.folder_storage(HOME / "files"),
+        "the absolute path of a folder that exists, or s3://bucket/prefix with the s3 extra installed",
+    ),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 STATIC_URL = "/static/"
@@ -112,22 +137,21 @@ DATA_UPLOAD_MAX_NUMBER_FILES = 200
 
 REST_FRAMEWORK, SPECTACULAR_SETTINGS = rest.REST_FRAMEWORK, rest.SPECTACULAR_SETTINGS
 
-SENDS_EMAIL = bool(env.str("EMAIL_URL", ""))
-if SENDS_EMAIL:
-    globals().update(env.email_url("EMAIL_URL"), EMAIL_TIMEOUT=10)
-DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", "beholder@localhost")
+_mail = setting("EMAIL_URL", environment.mail_server, {}, "like smtp+tls://user:password@host:587")
+globals().update(_mail)
+SENDS_EMAIL = bool(_mail)
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = setting("EMAIL_FROM", str, "beholder@localhost", "a mail address")
 
-BROKER_URL: str = env.str("BROKER_URL", "") or "filesystem://localhost"
-JOB_LEASE_SECONDS: float = env.float("BEHOLDER_JOB_LEASE_SECONDS", 10)
+BROKER_URL = setting("BROKER_URL", environment.broker, "filesystem://localhost", "like redis://host:6379/0")
+JOB_LEASE_SECONDS = setting("BEHOLDER_JOB_LEASE_SECONDS", at_least(1.0, float), 10, "a number of seconds, 1 or more")
+# The neural worker reads this itself, but only once it has a job.
+setting("BEHOLDER_BATCH", at_least(1, int), 0, "a whole number, 1 or more")
 _background = [import_module(f"{app}.background") for app in INSTALLED_APPS if app.startswith("beholder.")]
 JOB_KINDS: dict[str, tuple[str, str, str]] = {name: kind for app in _background for name, kind in app.JOB_KINDS.items()}
 SWEEPS: list[str] = [sweep for app in _background for sweep in app.SWEEPS]
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}},
-}
+LOGGING = logging_settings(
+    form=setting("BEHOLDER_LOG_FORMAT", one_of("text", "json"), "text", "text or json"),
+    level=setting("BEHOLDER_LOG_LEVEL", one_of("info", "warning", "error"), "warning", "info, warning or error"),
+)

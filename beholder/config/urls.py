@@ -4,6 +4,7 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 
 from beholder.analytics import urls as analytics
 from beholder.annotations import urls as annotations
+from beholder.platform import health
 from beholder.platform import urls as platform
 from beholder.platform.middleware import allow_inline_styles
 from beholder.revision import urls as revision
@@ -18,8 +19,11 @@ api = [
     path("schema", SpectacularAPIView.as_view(), name="schema"),
     path("docs", allow_inline_styles(SpectacularSwaggerSplitView.as_view(url_name="schema")), name="api-docs"),
 ]
+handler500 = "beholder.platform.outages.server_error"
 urlpatterns = [
     path("api/v1/", include(api)),
+    path("healthz", health.health, name="health"),
+    path("readyz", health.readiness, name="readiness"),
     *(route for app in APPS for route in app.pages),
     path("admin/", admin.site.urls),
 ]

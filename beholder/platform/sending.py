@@ -1,16 +1,24 @@
 """Stored files as HTTP responses. Callers check access first."""
 
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import PurePosixPath
 
-from django.core.files.storage import default_storage
-from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.utils.http import content_disposition_header
 
 from beholder.platform.models import Image, Job, JobState
-from beholder.platform.storage import load
+from beholder.platform.storage import DurableStorage, load, storage
+
+PART_BYTES = 1 << 20
 
 
-def send_jpeg(key: str) -> HttpResponse:
-    return HttpResponse(load(key), "image/jpeg", headers={"Cache-Control": "private, max-age=86400, immutable"})
+def send_jpeg(key: str) -> HttpResponseBase:
+    headers = {"Cache-Control": "private, max-age=86400, immutable"}
+    if isinstance(storage(), DurableStorage):
+        return HttpResponse(load(key), "image/jpeg", headers=headers)
+    # The wait for a bucket comes after the view has returned, and holds none of Django's threads.
+    return StreamingHttpResponse(_parts(key), "image/jpeg", headers=headers)
 
 
 def send_image(image: Image, form: str) -> HttpResponseBase:
@@ -30,10 +38,13 @@ def send_job_file(job: Job) -> HttpResponseBase:
     return _attachment(job.result["file"], PurePosixPath(job.result["file"]).name)
 
 
-def _attachment(key: str, name: str) -> FileResponse:
+def _attachment(key: str, name: str) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, name), "Content-Length": storage().size(key)}
     # Never a type that a browser would run, whatever the file was called.
-    response = FileResponse(
-        default_storage.open(key), as_attachment=True, filename=name, content_type="application/octet-stream"
-    )
-    response.block_size = 1 << 20
-    return response
+    return StreamingHttpResponse(_parts(key), "application/octet-stream", headers=headers)
+
+
+def _parts(key: str) -> Iterator[bytes]:
+    with closing(storage().stream(key)) as file:
+        while part := file.read(PART_BYTES):
+            yield part

@@ -1,16 +1,25 @@
-"""Where files are kept. Everything goes through Django's storage API, so an object store can take the disk's place."""
+"""Where files are kept: in a folder, or in `object_storage`."""
 
 import os
 import shutil
 import tempfile
+from contextlib import closing
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from django.core.files import File
 from django.core.files.base import ContentFile
-from django.core.files.storage import FileSystemStorage, default_storage
+from django.core.files.storage import FileSystemStorage, default_storage, storages
+
+if TYPE_CHECKING:
+    from beholder.platform.object_storage import ObjectStorage
 
 SUFFIXES = {"master": ".png", "stimulus": ".jpg", "thumbnail": ".jpg", "upload": ""}
+LOW_ON_SPACE = 500 * 10**6
+
+
+def storage() -> "DurableStorage | ObjectStorage":
+    return storages["default"]  # type: ignore[return-value]
 
 
 def image_key(form: str, digest: str) -> str:
@@ -22,13 +31,18 @@ def store(key: str, content: bytes | IO[bytes]) -> None:
 
 
 def load(key: str) -> bytes:
-    with default_storage.open(key) as file:
-        content: bytes = file.read()
-    return content
+    with closing(storage().stream(key)) as file:
+        return file.read()
 
 
 class DurableStorage(FileSystemStorage):
     """Files appear whole or not at all, and are on disk before a database row can name them."""
+
+    def stream(self, name: str) -> IO[bytes]:
+        return Path(self.path(name)).open("rb")
+
+    def is_ready(self) -> bool:
+        return os.access(self.location, os.W_OK) and shutil.disk_usage(self.location).free > LOW_ON_SPACE
 
     def get_available_name(self, name: str, max_length: int | None = None) -> str:
         return name

@@ -61,7 +61,7 @@ def test_a_killed_workers_import_resumes_and_adds_each_photo_once(installation):
 
 
 def test_a_web_process_loads_no_numerical_library(installation):
-    probe = "import sys, beholder.config.wsgi; print(*{'torch', 'scipy', 'cv2', 'matplotlib'} & set(sys.modules))"
+    probe = "import sys, beholder.config.asgi; print(*{'torch', 'scipy', 'cv2', 'matplotlib'} & set(sys.modules))"
 
     assert subprocess.check_output([sys.executable, "-c", probe], env=installation.env, text=True).strip() == ""
 

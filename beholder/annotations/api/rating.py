@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 
 import pydantic
 from django.contrib.auth.decorators import login_not_required
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.views.decorators.http import require_safe
 from drf_spectacular.utils import OpenApiResponse, extend_schema
 from pydantic import BaseModel, Field
@@ -224,7 +224,7 @@ class CastVote(RaterView):
 
 @login_not_required
 @require_safe
-def stimulus(request: HttpRequest, key: str, trial: str, second: bool = False) -> HttpResponse:
+def stimulus(request: HttpRequest, key: str, trial: str, second: bool = False) -> HttpResponseBase:
     """The link differs for every trial, so it tells nothing about the image."""
     found = sql.rows(
         "SELECT i.digest FROM annotations_trial t JOIN annotations_visit v ON v.id = t.visit_id"
