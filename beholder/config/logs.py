@@ -20,11 +20,15 @@ def route_of(request: HttpRequest) -> str:
     return f"/{request.resolver_match.route}" if request.resolver_match else "(no route)"
 
 
-def hide_path(record: logging.LogRecord) -> bool:
-    """Django ends its messages about a request with the path, and attaches the whole request."""
+def tidy(record: logging.LogRecord) -> bool:
+    # Django ends its messages about a request with the path, and attaches the whole request.
     request = record.__dict__.pop("request", None)
     if isinstance(request, HttpRequest):
-        record.msg, record.args = record.getMessage().replace(request.path, route_of(request)), ()
+        message = record.getMessage().replace(request.path.encode("unicode_escape").decode(), route_of(request))
+        # An outage fails every request alike, and needs no traceback for each.
+        if record.exc_info and getattr(record, "status_code", 500) > 500:
+            message, record.exc_info = f"{message}: {record.exc_info[1]}", None
+        record.msg, record.args = message, ()
     return True
 
 
@@ -33,7 +37,7 @@ def logging_settings(*, form: str, level: str) -> dict[str, Any]:
         "version": 1,
         "disable_existing_loggers": False,
         "formatters": {"chosen": dict(FORMATTERS[form])},
-        "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "chosen", "filters": [hide_path]}},
+        "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "chosen", "filters": [tidy]}},
         "root": {"handlers": ["stderr"], "level": "ERROR" if level == "error" else "WARNING"},
         "loggers": {
             "beholder": {"level": level.upper()},

@@ -6,6 +6,7 @@ import os
 import socket
 import sys
 import threading
+from contextlib import suppress
 from typing import Any
 
 from beholder.config.installation import load_django
@@ -45,6 +46,13 @@ def run_web(*, host: str, port: int, processes: int, logs: dict[str, Any]) -> No
     exit_with_parent()
     # glibc would give each thread a heap of its own, which keeps what its largest page once needed.
     os.environ.setdefault("MALLOC_ARENA_MAX", "1")
+    if sys.platform != "win32":
+        import resource
+
+        # Each rater's browser keeps connections open, and the usual limit is 1,024 files.
+        with suppress(ValueError, OSError):
+            _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most if most > 0 else 10_240, most))
     Granian(
         "beholder.config.asgi.application",
         address=host,
