@@ -40,9 +40,8 @@ PAGES = [
 
 
 @contextmanager
-def filled_installation(images, stored, *, sqlite):
-    """An installation, not yet serving, with an open study named `s`."""
-    if shutil.disk_usage(gettempdir()).free < 3e9 + 1500 * images * stored:
+def empty_installation(*, sqlite, bytes_needed=0):
+    if shutil.disk_usage(gettempdir()).free < 3e9 + bytes_needed:
         sys.exit("Not enough free disk space.")
     with ExitStack() as stack:
         servers = {"database_server": "", "broker": ""}
@@ -51,7 +50,13 @@ def filled_installation(images, stored, *, sqlite):
                 "database_server": stack.enter_context(postgresql()),
                 "broker": stack.enter_context(redis_server()),
             }
-        installation = Installation(Path(stack.enter_context(TemporaryDirectory())), **servers)
+        yield Installation(Path(stack.enter_context(TemporaryDirectory())), **servers)
+
+
+@contextmanager
+def filled_installation(images, stored, *, sqlite):
+    """An installation, not yet serving, with an open study named `s`."""
+    with empty_installation(sqlite=sqlite, bytes_needed=1500 * images * stored) as installation:
         fill = [sys.executable, "-m", "benchmarks.filling", "s", str(images), str(stored), "10000"]
         subprocess.run(fill, env=installation.env, check=True)
         installation.add_researcher()

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import signal
 import ssl
 import subprocess
 import sys
@@ -12,7 +11,7 @@ from pathlib import Path
 import httpx
 import yaml
 
-from tests.servers import free_port, new_database, running, wait_for
+from tests.servers import free_port, new_database, wait_for
 
 DOCKER = Path(__file__).resolve().parents[2] / "docker"
 
@@ -78,8 +77,9 @@ class Composed:
         with ExitStack() as stack:
             for service in services:
                 log = stack.enter_context((self.folder / f"{service}.log").open("w"))
-                command = map(self.here, self.services[service]["command"])
-                stack.enter_context(running(command, signal.SIGTERM, env=self.env(service), stdout=log, stderr=log))
+                command = list(map(self.here, self.services[service]["command"]))
+                process = stack.enter_context(subprocess.Popen(command, env=self.env(service), stdout=log, stderr=log))
+                stack.callback(process.terminate)
             yield
 
     def client(self, **options):

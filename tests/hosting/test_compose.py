@@ -34,7 +34,9 @@ def test_the_compose_file_has_no_password_built_in_and_publishes_only_the_proxy(
 
 
 def test_the_images_run_as_a_plain_user_and_only_the_neural_one_has_torch():
-    stages = dict(re.findall(r"^FROM \S+ AS (\w+)\n(.*?)(?=^FROM|\Z)", (DOCKER / "Dockerfile").read_text(), re.M | re.S))
+    stages = dict(
+        re.findall(r"^FROM \S+ AS (\w+)\n(.*?)(?=^FROM|\Z)", (DOCKER / "Dockerfile").read_text(), re.M | re.S)
+    )
     known = tomllib.loads((DOCKER.parent / "pyproject.toml").read_text())["project"]["optional-dependencies"]
     copied = [name for line in re.findall(r"^COPY (.*)", stages["base"], re.M) for name in shlex.split(line)[:-1]]
 

@@ -51,7 +51,9 @@ def test_a_bad_setting_is_refused_by_name_without_showing_its_value(settings_wit
 
 def test_settings_may_be_typed_as_people_type_them(settings_with):
     found = settings_with(
-        BEHOLDER_URL=" HTTPS://Rate.Example.org:443/ ", BEHOLDER_HOSTS="a.example, B.example", BEHOLDER_LOG_FORMAT="JSON"
+        BEHOLDER_URL=" HTTPS://Rate.Example.org:443/ ",
+        BEHOLDER_HOSTS="a.example, B.example",
+        BEHOLDER_LOG_FORMAT="JSON",
     )
 
     assert found["CSRF_TRUSTED_ORIGINS"] == ["https://rate.example.org"]

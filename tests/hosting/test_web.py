@@ -41,7 +41,11 @@ def test_raters_are_served_while_other_clients_stall(installation):
     installation.run("import", "pool", *photos(installation.folder / "photos", 8))
     installation.run("study", "create", "s", "--pool", "pool", "--training", 0, "--per-visit", 8)
     installation.run("study", "open", "s")
-    with installation.serving("serve", "--no-workers"), httpx.Client(base_url=installation.url) as web, ExitStack() as held:
+    with (
+        installation.serving("serve", "--no-workers"),
+        httpx.Client(base_url=installation.url) as web,
+        ExitStack() as held,
+    ):
         token = web.post("/api/v1/studies/s/visits", json={"consent": True}).json()["token"]
         web.headers["Authorization"] = f"Bearer {token}"
         trials = web.post("/api/v1/visit/next").json()["trials"]
