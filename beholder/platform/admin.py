@@ -3,9 +3,12 @@ from typing import Any
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import Group
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from beholder.platform import models
+from beholder.platform.resets import reset_link
+from beholder.platform.views.base import showing_refusal
 
 
 class ReadOnlyAdmin(admin.ModelAdmin):
@@ -40,17 +43,32 @@ class MembershipInline(admin.TabularInline):
 
 # Roles in projects take the place of Django's groups.
 admin.site.unregister(Group)
-admin.site.register(models.User, UserAdmin)
 admin.site.register(models.Project, list_display=["name", "created_at"], inlines=[MembershipInline])
 admin.site.register(models.Membership, list_display=["user", "project", "role"], list_filter=["role"])
 
 
-@admin.register(models.ApiToken)
-class ApiTokenAdmin(ReadOnlyAdmin):
-    list_display = ["name", "user", "created_at"]
+@admin.register(models.User)
+class AccountAdmin(UserAdmin):
+    actions = ["make_reset_links"]
 
+    def has_reset_permission(self, request: HttpRequest) -> bool:
+        return bool(getattr(request.user, "is_superuser", False))
+
+    @admin.action(description="Make a password reset link", permissions=["reset"])
+    def make_reset_links(self, request: HttpRequest, users: QuerySet[models.User]) -> None:
+        for user in users:
+            with showing_refusal(request):
+                self.message_user(request, f"Give {user} this link, which works once: {reset_link(user, request)}")
+
+
+class RevocableAdmin(ReadOnlyAdmin):
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return admin.ModelAdmin.has_delete_permission(self, request, obj)
+
+
+admin.site.register(models.ApiToken, RevocableAdmin, list_display=["name", "user", "created_at", "active_at"])
+admin.site.register(models.Invitation, RevocableAdmin, list_display=["id", "project", "role", "email", "expires_at"])
+admin.site.register(models.Attempt, RevocableAdmin, list_display=["id", "counter", "expires_at"])
 
 
 show_in_admin(models.Scene, "project")

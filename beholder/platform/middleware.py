@@ -1,39 +1,47 @@
 """Limits and headers that apply to every request."""
 
-import re
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from django.conf import settings
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 
-from beholder.platform.importing.requests import MAX_ZIP_BYTES
+from beholder.platform import bodies, rates
+from beholder.platform.refusals import TooMany, too_many
 
 View = Callable[..., HttpResponse]
 
-POLICY = "default-src 'self'; img-src 'self' blob: data:; object-src 'none'; base-uri 'none'; frame-ancestors 'none'"
-UPLOADS = [
-    (re.compile(r"^/api/v1/.*/imports$"), MAX_ZIP_BYTES + 10**6),
-    (re.compile(r"^(/api/v1)?/studies/[^/]+/(payments/|reconcile)$"), 50 * 10**6),
-]
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob: data:; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
 
 
 class Guard:
+    """It stands before the session and CSRF middleware, so that what it refuses costs no query and is never read."""
+
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
-        self.max_body_bytes = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
-        # Django would spool a file of any size to disk, at any address, before a view could refuse it.
-        limit = next((most for route, most in UPLOADS if route.search(request.path)), self.max_body_bytes)
-        if int(request.META.get("CONTENT_LENGTH") or 0) > limit:
-            return JsonResponse({"detail": f"The request is over the limit of {limit / 10**6:,.1f} MB."}, status=413)
-        response = self.get_response(request)
+        try:
+            newcomer = rates.admit(request)
+        except TooMany as error:
+            response = too_many(request, error)
+        else:
+            response = bodies.check_head(request) or self.get_response(request)
+            if newcomer:
+                rates.recognise(request, response, *newcomer)
         response.setdefault("Content-Security-Policy", POLICY)
         response.setdefault("X-Content-Type-Options", "nosniff")
         response.setdefault("Cache-Control", "no-store")
         return response
+
+    def process_view(self, request: HttpRequest, *view: Any) -> HttpResponse | None:
+        return bodies.check_sender(request) or bodies.check_fields(request)
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        return too_many(request, error) if isinstance(error, TooMany) else None
 
 
 def allow_inline_styles(view: View) -> View:
@@ -42,7 +50,7 @@ def allow_inline_styles(view: View) -> View:
     @wraps(view)
     def relaxed(*args: Any, **kwargs: Any) -> HttpResponse:
         response = view(*args, **kwargs)
-        response["Content-Security-Policy"] = f"{POLICY}; style-src 'self' 'unsafe-inline'"
+        response["Content-Security-Policy"] = POLICY.replace("style-src 'self'", "style-src 'self' 'unsafe-inline'")
         return response
 
     return relaxed

@@ -44,5 +44,8 @@ def set_role(*, project: Project, user: User, role: str | None) -> None:
     if role != Role.OWNER and owners == [user.pk]:
         raise Refused(f"{user} is the project's only owner. Make someone else an owner first.")
     project.memberships.filter(user=user).delete()
+    if role != Role.OWNER and not user.is_superuser:
+        # A link that they kept would let them back in.
+        project.invitations.filter(invited_by=user).delete()
     if role is not None:
         save_valid(Membership(project=project, user=user, role=role))

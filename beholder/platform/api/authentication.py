@@ -5,8 +5,8 @@ from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 
-from beholder.platform.accounts import user_of_token
-from beholder.platform.models import User
+from beholder.platform.accounts import use_token
+from beholder.platform.models import ApiToken, User
 
 
 def bearer_token(request: HttpRequest) -> str | None:
@@ -22,11 +22,11 @@ class BearerAuthentication(BaseAuthentication):
 class TokenAuthentication(BearerAuthentication):
     """A researcher's API token."""
 
-    def authenticate(self, request: HttpRequest) -> tuple[User, None] | None:
+    def authenticate(self, request: HttpRequest) -> tuple[User, ApiToken] | None:
         if (token := bearer_token(request)) is None:
             return None
-        if user := user_of_token(token):
-            return user, None
+        if row := use_token(token):
+            return row.user, row
         raise AuthenticationFailed("That API token is unknown or revoked.")
 
 

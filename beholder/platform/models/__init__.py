@@ -1,4 +1,4 @@
-from beholder.platform.models.accounts import ApiToken, Membership, Project, Role, User
+from beholder.platform.models.accounts import ApiToken, Attempt, Invitation, Membership, Project, Role, User
 from beholder.platform.models.changes import Action, Change, ChangedValue
 from beholder.platform.models.images import Image, Kind, Pool, PoolEntry, Scene
 from beholder.platform.models.jobs import Job, JobState, Problem, Worker
@@ -6,9 +6,11 @@ from beholder.platform.models.jobs import Job, JobState, Problem, Worker
 __all__ = [
     "Action",
     "ApiToken",
+    "Attempt",
     "Change",
     "ChangedValue",
     "Image",
+    "Invitation",
     "Job",
     "JobState",
     "Kind",
