@@ -21,7 +21,6 @@ api = router.urls
 
 pages = [
     path("", projects.projects, name="projects"),
-    path("healthz", accounts.health, name="health"),
     path("welcome/<slug:key>/", accounts.welcome, name="welcome"),
     path("login/", signing_in.SignIn.as_view(), name="login"),
     # These two shadow the admin's own pages, which would check passwords without counting the wrong ones.

@@ -4,10 +4,9 @@ from django import forms
 from django.conf import settings
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import BaseUserCreationForm
+from django.contrib.auth.forms import UserCreationForm
 from django.contrib.messages import success
-from django.db import DatabaseError
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.crypto import constant_time_compare
 
@@ -27,7 +26,7 @@ from beholder.platform.views.base import posted, posted_id, showing_refusal, sub
 from beholder.platform.views.signing_in import PASSWORD_HELP, NewPasswordForm, enter
 
 
-class NewAccountForm(BaseUserCreationForm):
+class NewAccountForm(UserCreationForm):
     class Meta:
         model = User
         fields = ["username", "email"]
@@ -77,15 +76,6 @@ class EmailForm(ConfirmedForm):
         self.request = request
         data = request.POST if "contact-old_password" in request.POST else None
         super().__init__(data, prefix="contact", initial={"email": access.signed_in(request).email})
-
-
-@login_not_required
-def health(request: HttpRequest) -> HttpResponse:
-    try:
-        User.objects.exists()
-    except DatabaseError:
-        return JsonResponse({"status": "the database cannot be reached"}, status=503)
-    return JsonResponse({"status": "ok"})
 
 
 @login_not_required
