@@ -273,13 +273,13 @@ def test_no_route_takes_a_change_on_the_strength_of_the_session_cookie_alone(db)
     browser = browser_of(User.objects.create(username="root", is_staff=True, is_superuser=True))
     browser.handler.enforce_csrf_checks, browser.cookies["csrftoken"] = True, "a" * 32
     # These read no cookie: their secret is a token in a header, or part of the link.
-    by_token = ("/api/v1/visit/", "/api/v1/editor/", "/api/v1/studies/%(name)s/visits", "/withdraw/")
+    by_token = re.compile(r"/api/v1/(visit/|editor/|studies/[^/]+/visits$)|/withdraw/")
     checked = 0
 
     for template, entry in routes():
         if not getattr(entry.callback, "csrf_exempt", False):
             continue
-        if template.startswith(by_token):
+        if by_token.match(template):
             assert "Session" not in str(getattr(getattr(entry.callback, "cls", None), "authentication_classes", ""))
         else:
             kind = MULTIPART_CONTENT if entry.name in bodies.UPLOADS else "application/json"
