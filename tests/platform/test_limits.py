@@ -261,7 +261,7 @@ def test_a_form_past_a_limit_is_told_which():
 
 
 def path_to(template, entry):
-    for word in ("1", "a" * 24, "master", "platform", "a.b"):
+    for word in ("1", "a" * 24, "master", "hue", "a.b"):
         path = re.sub(r"%\((pk|trial|_\d)\)s", "1", template)
         with suppress(Resolver404):
             if resolve(path := re.sub(r"%\(\w+\)s", word, path)).func is entry.callback:
@@ -283,7 +283,8 @@ def test_no_route_takes_a_change_on_the_strength_of_the_session_cookie_alone(db)
             assert "Session" not in str(getattr(getattr(entry.callback, "cls", None), "authentication_classes", ""))
         else:
             kind = MULTIPART_CONTENT if entry.name in bodies.UPLOADS else "application/json"
-            assert "CSRF Failed" in browser.post(path_to(template, entry), {}, kind).text, template
+            answer = browser.post(path_to(template, entry), {}, kind)
+            assert (answer.status_code, "CSRF Failed" in str(answer.data)) == (403, True), template
             checked += 1
 
     assert checked > 50
