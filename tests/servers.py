@@ -15,6 +15,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import psutil
 import psycopg
 import redis
 
@@ -42,17 +43,68 @@ def program(name):
 
 @contextmanager
 def running(command, stop, **options):
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options)
-    try:
+    with Server("", command, stop=stop, answers=lambda: True, **options).running():
         yield
-    finally:
-        process.send_signal(stop)
-        process.wait()
+
+
+def has_ended(process):
+    with suppress(psutil.NoSuchProcess):
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+def kill_tree(process):
+    """SIGKILL for a process and all below it, at as nearly one moment as can be."""
+    process.suspend()
+    family = [process, *process.children(recursive=True)]
+    for member in family:
+        with suppress(psutil.NoSuchProcess):
+            member.kill()
+    wait_for(lambda: all(map(has_ended, family)))
+
+
+class Server:
+    """A program that can be killed, and started again at the same address."""
+
+    def __init__(self, url, command, *, stop, answers, **options):
+        self.url, self.command, self.stop, self.answers, self.options = url, command, stop, answers, options
+
+    def start(self):
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        self.process = psutil.Popen(list(map(str, self.command)), **quiet, **self.options)
+        wait_for(self.answers, ignoring=[psycopg.OperationalError, redis.ConnectionError])
+
+    def kill(self):
+        kill_tree(self.process)
+        self.process.wait()
+
+    @contextmanager
+    def running(self):
+        try:
+            self.start()
+            yield self
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                self.process.send_signal(self.stop)
+            self.process.wait()
 
 
 @contextmanager
 def postgresql():
-    """A server with the default, durable settings. Gives the URL of its first database."""
+    """The URL of a new server's first database."""
+    with postgresql_process() as server:
+        yield server.url
+
+
+@contextmanager
+def redis_server():
+    with redis_process() as server:
+        yield server.url
+
+
+@contextmanager
+def postgresql_process():
+    """A server with the default, durable settings."""
     with TemporaryDirectory(prefix="beholder-postgresql-") as folder:
         owner = {"cwd": folder}
         if os.geteuid() == 0:
@@ -62,20 +114,17 @@ def postgresql():
         subprocess.run(create, check=True, stdout=subprocess.DEVNULL, **owner)
         port = free_port()
         url = f"postgresql://beholder@127.0.0.1:{port}/postgres"
-        with running(
-            [program("postgres"), "-D", folder, "-p", port, "-h", "127.0.0.1", "-k", ""], signal.SIGINT, **owner
-        ):
-            wait_for(lambda: psycopg.connect(url), ignoring=[psycopg.OperationalError]).close()
-            yield url
+        command = [program("postgres"), "-D", folder, "-p", port, "-h", "127.0.0.1", "-k", ""]
+        server = Server(url, command, stop=signal.SIGINT, answers=lambda: not psycopg.connect(url).close(), **owner)
+        with server.running():
+            yield server
 
 
-@contextmanager
-def redis_server():
+def redis_process():
     port = free_port()
     url = f"redis://127.0.0.1:{port}"
-    with running([program("redis-server"), "--port", port, "--bind", "127.0.0.1", "--save", ""], signal.SIGTERM):
-        wait_for(redis.from_url(url).ping, ignoring=[redis.ConnectionError])
-        yield url
+    command = [program("redis-server"), "--port", port, "--bind", "127.0.0.1", "--save", ""]
+    return Server(url, command, stop=signal.SIGTERM, answers=redis.from_url(url).ping).running()
 
 
 def new_database(url):

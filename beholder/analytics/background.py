@@ -18,4 +18,8 @@ JOB_KINDS = {
     "report": ("bulk", "Measure and report", "beholder.analytics.reporting.build_report"),
     "report-depth": ("neural", "Measure and report, with depth", "beholder.analytics.reporting.build_report"),
 }
-SWEEPS = ["beholder.analytics.results.queue_due_scoring", "beholder.analytics.withdrawals.clear_withdrawn_exports"]
+SWEEPS = [
+    "beholder.analytics.results.queue_due_scoring",
+    "beholder.analytics.withdrawals.clear_withdrawn_exports",
+    "beholder.analytics.orphans.clear_orphans",
+]

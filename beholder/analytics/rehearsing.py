@@ -15,7 +15,7 @@ def rehearse(run: Run) -> None:
     study = Study.objects.get(pk=run.job.subject_id)
     mix, seed = Mix(**run.job.arguments["mix"]), run.job.arguments["seed"]
     # An exclusion by rule frees places, which further raters fill.
-    for _ in range(20):
+    for turn in range(20):
         if study.closed_at:
             break
         arrivals = 0
@@ -24,7 +24,8 @@ def rehearse(run: Run) -> None:
             progress = study_progress(study)
             run.report(progress.counted_votes, max(progress.target_votes or 0, progress.counted_votes))
         update_scores(run, study.pk)
-        if not arrivals:
+        # A resumed job finds the study full, though the scoring just above may have freed places.
+        if turn and not arrivals:
             break
     close_study(study=study)
     update_scores(run, study.pk)

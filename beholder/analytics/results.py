@@ -28,13 +28,15 @@ def is_current(study: Study) -> bool:
 def queue_due_scoring() -> None:
     stale = Study.objects.filter(opened_at__isnull=False).exclude(scoring__revision=F("revision"))
     for study in stale.filter(Q(scoring=None) | Q(scoring__not_before__lte=timezone.now())):
-        jobs = Job.objects.about(study).filter(kind="score")
         # A rehearsal scores its study as it goes.
-        if not Job.objects.about(study).filter(kind__in=["score", "rehearse"]).unfinished().exists():
+        under_way = Job.objects.about(study).filter(kind__in=["score", "rehearse"]).unfinished()
+        if not under_way.exists():
             with transaction.atomic():
-                jobs.delete()
                 Scoring.objects.update_or_create(study=study, defaults={"not_before": timezone.now() + RETRY_AFTER})
-                enqueue(kind="score", subject=study)
+                # Every server has a sweeper. That row's lock lets one at a time look again.
+                if not under_way.exists():
+                    Job.objects.about(study).filter(kind="score").delete()
+                    enqueue(kind="score", subject=study)
 
 
 def stored_scores(study: Study, *, with_excluded: bool = False) -> QuerySet[Any]:

@@ -120,9 +120,10 @@ def next_stage(ticket: Ticket, *, finish: bool = True, ahead: bool = False) -> t
             return "training", visit, study
         if visit.unanswered("rating") or not finish:
             return "rating", visit, study
-        _finish(study, visit)
         if ticket.seat:
-            _credit_seat(visit, ticket.seat)
+            _finish_in_seat(study, visit, ticket.seat)
+        else:
+            _finish(study, visit)
     return "done", visit, study
 
 
@@ -138,8 +139,10 @@ def _finish(study: Terms, visit: Sitting) -> None:
     )
 
 
-def _credit_seat(visit: Sitting, seat: int) -> None:
+@transaction.atomic
+def _finish_in_seat(study: Terms, visit: Sitting, seat: int) -> None:
     """Someone who came back under a new submission, and finished there, is to be paid for that one."""
+    _finish(study, visit)
     seats = Rater.objects.get(pk=visit.rater_id).seats
     if seat < len(seats) and (submission := seats[seat]["submission"]):
         Visit.objects.filter(pk=visit.id, payment=None).update(submission_id=submission)

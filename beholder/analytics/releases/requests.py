@@ -1,7 +1,6 @@
 """Asking for releases and their import, and finding them again. Web processes import this."""
 
 import math
-import uuid
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -14,6 +13,7 @@ from beholder.analytics.balancing.plans import require_scores
 from beholder.analytics.releases.models import Release, ReleasedRater, ReleaseImport
 from beholder.annotations.models import Rater, Standing, Study
 from beholder.errors import Refused
+from beholder.platform.importing.requests import keep_uploads
 from beholder.platform.jobs.queueing import enqueue
 from beholder.platform.licences import PUBLISHABLE, may_publish, normalise_licence
 from beholder.platform.models import Image, Job, Project, User
@@ -111,9 +111,15 @@ def create_import(*, project: Project, name: str = "") -> ReleaseImport:
 def queue_import(*, project: Project, file: "UploadedFile[bytes]", name: str = "", by: User) -> ReleaseImport:
     if (file.size or 0) > MAX_BYTES:
         raise Refused(f"A release may have at most {MAX_BYTES // 10**9} GB.")
-    row = create_import(project=project, name=name)
-    row.upload = default_storage.save(f"incoming/{uuid.uuid4().hex}", file)
-    with transaction.atomic():
-        row.job = enqueue(kind="import-release", subject=row, by=by)
-        row.save(update_fields=["upload", "job"])
+    # The file first, so that a kill or a full disk leaves no import that has no job.
+    uploads = keep_uploads([file])
+    try:
+        with transaction.atomic():
+            row = create_import(project=project, name=name)
+            row.upload = uploads[0][0]
+            row.job = enqueue(kind="import-release", subject=row, arguments={"uploads": uploads}, by=by)
+            row.save(update_fields=["upload", "job"])
+    except Refused:
+        default_storage.delete(uploads[0][0])
+        raise
     return row

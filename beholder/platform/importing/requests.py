@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -23,8 +24,18 @@ MAX_ZIP_ENTRIES = 50_000
 def queue_uploads(*, pool: Pool, files: Sequence["UploadedFile[bytes]"], fit: tuple[int, int], by: User) -> Job:
     """Keep the uploaded files, and queue their import."""
     arguments = _arguments(fit)
-    arguments["uploads"] = [[default_storage.save(f"incoming/{uuid.uuid4().hex}", file), file.name] for file in files]
-    return enqueue(kind="import", subject=pool, arguments=arguments, by=by)
+    return enqueue(kind="import", subject=pool, arguments=arguments | {"uploads": keep_uploads(files)}, by=by)
+
+
+def keep_uploads(files: Sequence["UploadedFile[bytes]"]) -> list[list[str]]:
+    """Store all of the files or none. Gives each one's key and name, for a job's `uploads`, which keeps them stored."""
+    with ExitStack() as undo:
+        kept = []
+        for file in files:
+            kept.append([key := default_storage.save(f"incoming/{uuid.uuid4().hex}", file), file.name or ""])
+            undo.callback(default_storage.delete, key)
+        undo.pop_all()
+    return kept
 
 
 def local_import(paths: Sequence[Path], fit: tuple[int, int] = DEFAULT_FIT) -> dict[str, Any]:

@@ -10,18 +10,21 @@ logger = logging.getLogger(__name__)
 WAKE_UP = "beholder.wake_up"
 
 
-def _transport_options() -> dict[str, object]:
+def _transport() -> dict[str, object]:
     if not settings.BROKER_URL.startswith("filesystem:"):
-        # A request that queues a job must not hang on a broker that is down.
-        return {"socket_connect_timeout": 1, "max_retries": 0}
+        # A request that queues a job must not hang on a broker that is down, or that has stopped answering.
+        return {"broker_transport_options": {"socket_connect_timeout": 1, "socket_timeout": 5, "max_retries": 0}}
     folder = str(settings.HOME / "broker")
-    return {"data_folder_in": folder, "data_folder_out": folder, "control_folder": folder, "polling_interval": 0.05}
+    return {
+        "broker_transport": "beholder.platform.jobs.transport:Transport",
+        "broker_transport_options": {"data_folder_in": folder, "data_folder_out": folder, "polling_interval": 0.05},
+    }
 
 
 app = Celery("beholder", fixups=[])
 app.conf.update(
     broker_url=settings.BROKER_URL,
-    broker_transport_options=_transport_options(),
+    **_transport(),
     broker_connection_max_retries=None,
     broker_connection_retry_on_startup=True,
     task_ignore_result=True,

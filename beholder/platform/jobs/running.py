@@ -1,5 +1,6 @@
 """Claiming a job and running it."""
 
+import errno
 import logging
 import threading
 from collections.abc import Callable, Iterator
@@ -129,7 +130,13 @@ def execute(run: Run) -> None:
         raise
     except Exception as error:
         logger.exception("%s failed", run.job)
-        run.end(JobState.FAILED, getattr(error, "strerror", None) or f"{type(error).__name__}: {error}")
+        run.end(JobState.FAILED, _reason(error))
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return f"The disk has no room ({error.strerror}). Free some space, then retry the job."
+    return getattr(error, "strerror", None) or f"{type(error).__name__}: {error}"
 
 
 @contextmanager

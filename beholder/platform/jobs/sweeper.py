@@ -2,11 +2,14 @@
 
 import logging
 import threading
+import time
 from collections import Counter
+from collections.abc import Callable
 from datetime import timedelta
+from functools import wraps
 
 from django.conf import settings
-from django.db import close_old_connections
+from django.db import InterfaceError, OperationalError, connection
 from django.db.models import F
 from django.utils import timezone
 from django.utils.module_loading import import_string
@@ -21,13 +24,43 @@ MAX_CRASHES = 5
 
 def sweep_forever(stop: threading.Event) -> None:
     sweeps = [import_string(name) for name in settings.SWEEPS]
+    troubles: set[str] = set()
     while not stop.wait(1):
-        for sweep in sweeps:
-            try:
-                close_old_connections()
-                sweep()
-            except Exception:
-                logger.exception("%s failed, and will be tried again", sweep.__name__)
+        now = {trouble for sweep in sweeps if (trouble := _attempt(sweep))}
+        for trouble in now - troubles:
+            logger.warning("The sweeper waits for the database: %s", trouble)
+        troubles = now
+
+
+def _attempt(sweep: Callable[[], None]) -> str:
+    """What is wrong with the database, if that stopped the sweep."""
+    try:
+        sweep()
+    except (OperationalError, InterfaceError) as error:
+        connection.close()
+        return str(error).partition("\n")[0]
+    except Exception:
+        connection.close()
+        logger.exception("%s failed, and will be tried again", sweep.__name__)
+    return ""
+
+
+def hourly(sweep: Callable[[], None]) -> Callable[[], None]:
+    """For a sweep that may be slow: it runs at the start and then once an hour, in a thread of its own."""
+    due = 0.0
+
+    def work() -> None:
+        _attempt(sweep)
+        connection.close()
+
+    @wraps(sweep)
+    def when_due() -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + 3600
+            threading.Thread(target=work, daemon=True).start()
+
+    return when_due
 
 
 def recover_jobs() -> None:

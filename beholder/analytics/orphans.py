@@ -1,0 +1,25 @@
+"""Stored files that no row names, because a process was killed between the two writes. Some hold raters' votes."""
+
+from collections.abc import Iterator
+
+from beholder.analytics.models import OutsideRatings, Report
+from beholder.analytics.releases.models import Release
+from beholder.platform.jobs.leftovers import discard_unnamed
+from beholder.platform.jobs.sweeper import hourly
+from beholder.platform.models import Job
+
+
+@hourly
+def clear_orphans() -> None:
+    for folder in ("export", "release", "report", "outside-ratings"):
+        discard_unnamed(folder, _named)
+
+
+def _named() -> Iterator[str]:
+    yield from (
+        result["file"] for result in Job.objects.filter(result__has_key="file").values_list("result", flat=True)
+    )
+    yield from Release.objects.values_list("snapshot", flat=True)
+    yield from Report.objects.values_list("folder", flat=True)
+    for uploads in OutsideRatings.objects.values_list("uploads", flat=True):
+        yield from uploads.values()
