@@ -1,0 +1,99 @@
+"""What must hold after the faults."""
+
+import hashlib
+import io
+import os
+import time
+import zipfile
+
+import numpy as np
+from django.db import connection
+from PIL import Image as Picture
+
+from beholder.analytics.hypothesis.models import Analysis
+from beholder.analytics.models import OutsideRatings, Report
+from beholder.analytics.releases.models import Release
+from beholder.analytics.results import is_current
+from beholder.annotations.models import Standing, Study, Trial
+from beholder.annotations.progress import histograms
+from beholder.neural import result
+from beholder.platform.jobs.leftovers import GRACE_SECONDS
+from beholder.platform.jobs.running import run_here
+from beholder.platform.models import Image, Job
+from beholder.platform.storage import load
+from beholder.revision.models import Revision
+from tests.factories import counted
+from tests.faults.stack import until
+
+
+def audit(stack):
+    crowd = stack.crowd
+    crowd.stop()
+    until(lambda: not Job.objects.unfinished().exists())
+    assert not (failed := list(Job.objects.exclude(state="done").values_list("kind", "error"))), failed
+    votes = Trial.objects.filter(study__in=crowd.studies, score__isnull=False).values_list("pk", "score", "seq")
+    stored = {trial: (score, seq) for trial, score, seq in votes}
+    assert stored == crowd.votes, f"(trial, (score, seq)) on one side only: {stored.items() ^ crowd.votes.items()}"
+    for study in Study.objects.filter(opened_at__isnull=False):
+        # A sweep may free places between the recount's queries.
+        counts = until(lambda study=study: counted(study), ignoring=[AssertionError])
+        assert max(counts) <= study.votes_per_image
+        assert study not in crowd.full or min(counts) == study.votes_per_image
+        if study in crowd.studies and not is_current(study):
+            run_here(kind="score", subject=study)
+        if study in crowd.studies:
+            assert dict(study.scores.values_list("image", "counts")) == histograms(study, Standing.PLACED)
+    if connection.vendor == "sqlite":
+        assert connection.cursor().execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+    leftovers, files = clear_leftovers(stack), check_files()
+    return f"ok: {len(stored):,} votes, {len(crowd.full)} full studies, {files:,} files, {leftovers} leftovers cleared"
+
+
+def _named_files(**where):
+    for image in Image.objects.filter(**where):
+        yield from (
+            image.key(form) for form in ("master", "stimulus", "thumbnail", *["upload"] * bool(image.upload_digest))
+        )
+    yield from (job.result["file"] for job in Job.objects.filter(state="done", **where) if "file" in job.result)
+    yield from filter(None, Release.objects.filter(**where).values_list("snapshot", flat=True))
+    for report in Report.objects.filter(**where).exclude(built_at=None):
+        yield from (f"{report.folder}/{name}" for name in (*report.files, "body.html"))
+    for analysis in Analysis.objects.filter(**where):
+        yield from map(analysis.file_key, analysis.files)
+    for ratings in OutsideRatings.objects.filter(**where):
+        yield from ratings.uploads.values()
+    yield from (revision.fields_key for revision in Revision.objects.filter(**where))
+
+
+def check_files(**where):
+    """Every file that a row names is there and reads to its end. Returns how many there are."""
+    for key in (keys := set(_named_files(**where))):
+        content = load(key)
+        assert content, key
+        if key.endswith((".jpg", ".png")):
+            Picture.open(io.BytesIO(content)).load()
+        elif key.endswith(".zip"):
+            assert zipfile.ZipFile(io.BytesIO(content)).testzip() is None, key
+        elif key.endswith("/fields"):
+            result.Revision.from_bytes(content)
+        elif key.startswith("upload/"):
+            assert hashlib.sha256(content).hexdigest() in key
+    for image in Image.objects.filter(**where).exclude(provenance__has_key="release"):
+        pixels = np.asarray(Picture.open(io.BytesIO(load(image.key("master")))).convert("RGB"))
+        assert hashlib.sha256(f"{image.width}x{image.height}".encode() + pixels.tobytes()).hexdigest() == image.digest
+    return len(keys)
+
+
+def clear_leftovers(stack):
+    """Let the hours pass for every file, and start the server: its sweeper must remove all that no row names."""
+    stack.serve.kill()
+    files, long_ago = stack.home / "files", time.time() - GRACE_SECONDS - 60
+    for path in [*files.rglob("*"), *(stack.home / "tmp").rglob("*")]:
+        os.utime(path, (long_ago, long_ago))
+    named = {files / key for key in _named_files()}
+    folders = ("incoming", "export", "report", "release", "outside-ratings")
+    leftovers = {path for name in folders for path in (files / name).rglob("*") if path.is_file()} - named
+    leftovers |= {*files.rglob(".partial-*"), *(stack.home / "tmp").glob("tmp*")}
+    stack.serve.start()
+    until(lambda: not any(path.exists() for path in leftovers))
+    return len(leftovers)
