@@ -8,11 +8,18 @@ from beholder.platform.jobs.leftovers import discard_unnamed
 from beholder.platform.jobs.sweeper import hourly
 from beholder.platform.models import Job
 
+_KEYS = (
+    r"export/\d+-\d+/.+",
+    r"release/\d+-\d+-\d+/.+",
+    r"report/\d+-\d+-\d+/.+",
+    r"outside-ratings/([0-9a-f]{32}|release-\d+)/.+",
+)
+
 
 @hourly
 def clear_orphans() -> None:
-    for folder in ("export", "release", "report", "outside-ratings"):
-        discard_unnamed(folder, _named)
+    for pattern in _KEYS:
+        discard_unnamed(pattern, _named)
 
 
 def _named() -> Iterator[str]:

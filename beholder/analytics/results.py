@@ -6,12 +6,12 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Avg, Count, F, Q, QuerySet
+from django.db.models import Avg, BooleanField, Count, Exists, ExpressionWrapper, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Floor
 from django.utils import timezone
 
 from beholder.analytics.models import FEW_VOTES, Scoring
-from beholder.annotations.models import Study
+from beholder.annotations.models import Study, Visit
 from beholder.annotations.studies import require_scale
 from beholder.platform.jobs.queueing import enqueue
 from beholder.platform.models import Job, Kind
@@ -27,7 +27,13 @@ def is_current(study: Study) -> bool:
 
 def queue_due_scoring() -> None:
     stale = Study.objects.filter(opened_at__isnull=False).exclude(scoring__revision=F("revision"))
-    for study in stale.filter(Q(scoring=None) | Q(scoring__not_before__lte=timezone.now())):
+    voting = Exists(Visit.objects.filter(study=OuterRef("pk"), lease_until__isnull=False))
+    rested = Q(scoring=None) | Q(scoring__not_before__lte=timezone.now())
+    # The rest is for the raters' sake, so it ends when the last of them leaves.
+    for study in stale.annotate(rested=ExpressionWrapper(rested, BooleanField())).filter(rested | ~voting):
+        jobs = Job.objects.about(study).filter(kind="score")
+        if not study.rested and jobs.filter(state__in=["failed", "cancelled"]).exists():
+            continue
         # A rehearsal scores its study as it goes.
         under_way = Job.objects.about(study).filter(kind__in=["score", "rehearse"]).unfinished()
         if not under_way.exists():
@@ -35,7 +41,7 @@ def queue_due_scoring() -> None:
                 Scoring.objects.update_or_create(study=study, defaults={"not_before": timezone.now() + RETRY_AFTER})
                 # Every server has a sweeper. That row's lock lets one at a time look again.
                 if not under_way.exists():
-                    Job.objects.about(study).filter(kind="score").delete()
+                    jobs.delete()
                     enqueue(kind="score", subject=study)
 
 

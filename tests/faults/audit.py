@@ -5,9 +5,11 @@ import io
 import os
 import time
 import zipfile
+from datetime import timedelta
 
 import numpy as np
 from django.db import connection
+from django.db.models import F
 from PIL import Image as Picture
 
 from beholder.analytics.hypothesis.models import Analysis
@@ -19,7 +21,7 @@ from beholder.annotations.progress import histograms
 from beholder.neural import result
 from beholder.platform.jobs.leftovers import GRACE_SECONDS
 from beholder.platform.jobs.running import run_here
-from beholder.platform.models import Image, Job
+from beholder.platform.models import Image, Job, Project
 from beholder.platform.storage import load
 from beholder.revision.models import Revision
 from tests.factories import counted
@@ -90,6 +92,7 @@ def clear_leftovers(stack):
     files, long_ago = stack.home / "files", time.time() - GRACE_SECONDS - 60
     for path in [*files.rglob("*"), *(stack.home / "tmp").rglob("*")]:
         os.utime(path, (long_ago, long_ago))
+    Project.objects.update(created_at=F("created_at") - timedelta(days=1))
     named = {files / key for key in _named_files()}
     folders = ("incoming", "export", "report", "release", "outside-ratings")
     leftovers = {path for name in folders for path in (files / name).rglob("*") if path.is_file()} - named

@@ -194,7 +194,7 @@ def kill_broker(stack):
 
 def tear_messages(stack):
     workers = stack.workers.pids()
-    torn = {"1_empty.bulk.msg": "", "2_half.bulk.msg": '{"body": "W1si', "bulk.exchange": '[["bu'}
+    torn = {"0_empty.bulk.msg": "", "0_half.bulk.msg": '{"body": "W1si', "bulk.exchange": '[["bu'}
     for name, content in torn.items():
         (stack.home / "broker" / name).write_text(content)
     assert_imported(quiet_import())
@@ -222,9 +222,7 @@ def run_two_servers(stack):
     assert "already running" in second.stderr, second.stderr
     if not stack.database:
         return
-    (home := stack.folder / "other-home").mkdir()
-    (home / "files").symlink_to(stack.home / "files")
-    other = Serve(home, stack.log)
+    other = Serve(stack.folder / "other-home", stack.log)
     try:
         other.start()
         stack.crowd.ports = [stack.serve.port, other.port]

@@ -130,7 +130,7 @@ class Stack:
 
 def _mount(path, closing):
     """Make `path` a small volume of its own, where this user may."""
-    path.mkdir()
+    path.mkdir(mode=0o700)
     mount = ["mount", "-t", "tmpfs", "-o", f"size={VOLUME_MB}m", "beholder-faults", path]
     if os.geteuid() == 0 and shutil.which("mount") and not subprocess.run(mount, capture_output=True).returncode:
         closing.callback(subprocess.run, ["umount", "--lazy", path], check=True)
@@ -151,7 +151,7 @@ def open_stack(name, options):
             path.mkdir(parents=True, exist_ok=True)
         stack.log.write_text("")
         # Nothing of an installation that the caller's environment names may be reached from here.
-        for variable in ("STORAGE_URL", "EMAIL_URL", "BEHOLDER_URL", "BEHOLDER_HOSTS", "BEHOLDER_RENDERER"):
+        for variable in ("EMAIL_URL", "BEHOLDER_URL", "BEHOLDER_HOSTS", "BEHOLDER_RENDERER"):
             os.environ.pop(variable, None)
         os.environ |= {
             "BEHOLDER_HOME": str(stack.home),
@@ -161,6 +161,7 @@ def open_stack(name, options):
             "DATABASE_URL": stack.database.url if stack.database else "",
             "BROKER_URL": stack.broker.url if stack.broker else "",
             "PYTHONWARNINGS": "ignore:You're running the worker with superuser",
+            "STORAGE_URL": str(stack.home / "files"),
             "TMPDIR": str(stack.folder),
         }
         open_installation()

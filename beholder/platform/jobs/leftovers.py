@@ -1,6 +1,7 @@
 """Removing what killed processes leave behind."""
 
 import os
+import re
 import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -11,7 +12,7 @@ from django.conf import settings
 from django.core.files.storage import FileSystemStorage, default_storage
 
 from beholder.platform.jobs.sweeper import hourly
-from beholder.platform.models import Job, JobState
+from beholder.platform.models import Job, JobState, Project
 
 GRACE_SECONDS = 6 * 3600
 """Far longer than any file is left alone while it is in use, or is stored before its row names it."""
@@ -21,12 +22,12 @@ GRACE_SECONDS = 6 * 3600
 def clear_leftovers() -> None:
     scratch = [*(settings.HOME / "tmp").glob("tmp*"), *(settings.HOME / "broker").iterdir()]
     if isinstance(default_storage, FileSystemStorage):
-        scratch += Path(default_storage.location).rglob(".partial-*")
+        scratch += filter(Path.is_file, Path(default_storage.location).rglob(".partial-*"))
     for path in scratch:
         with suppress(FileNotFoundError):
             if all(_is_old(os.lstat(part).st_mtime) for part in (path, *path.rglob("*"))):
                 shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
-    discard_unnamed("incoming", _uploads_in_use)
+    discard_unnamed("incoming/[0-9a-f]{32}", _uploads_in_use)
 
 
 def _uploads_in_use() -> Iterator[str]:
@@ -35,15 +36,19 @@ def _uploads_in_use() -> Iterator[str]:
         yield from (key for key, _ in arguments.get("uploads", []))
 
 
-def discard_unnamed(folder: str, named: Callable[[], Iterable[str]]) -> None:
-    """Delete the old files under a stored folder that `named` gives neither by key nor by their folder."""
+def discard_unnamed(pattern: str, named: Callable[[], Iterable[str]]) -> None:
+    """Delete the old stored files whose keys match, and which `named` gives neither by key nor by their folder."""
+    # A server that was started on the wrong database, or a new one, must not take every file for a leftover.
+    if not (first := Project.objects.order_by("created_at").first()):
+        return
     # Listed first: a file that gains its row meanwhile is then seen to have one.
-    keys = list(_keys_under(folder))
+    keys = [key for key in _keys_under(pattern.partition("/")[0]) if re.fullmatch(pattern, key)]
     kept = set(named()) if keys else set()
     for key in keys:
         if key not in kept and "/".join(key.split("/")[:2]) not in kept:
             with suppress(FileNotFoundError):
-                if _is_old(default_storage.get_modified_time(key).timestamp()):
+                modified = default_storage.get_modified_time(key)
+                if modified > first.created_at and _is_old(modified.timestamp()):
                     default_storage.delete(key)
 
 
