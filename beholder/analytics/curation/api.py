@@ -13,7 +13,7 @@ from beholder.analytics.curation import serializers as bodies
 from beholder.analytics.curation.actions import act, matching_entries, named_entries
 from beholder.analytics.curation.crediting import credit_from_upload
 from beholder.analytics.curation.grid import Grid
-from beholder.analytics.curation.selection import FiltersSerializer, select
+from beholder.analytics.curation.selection import FILTERS, FiltersSerializer, select
 from beholder.analytics.curation.undoing import undo_change
 from beholder.platform import access
 from beholder.platform.api.base import ProjectActions, id_in_path
@@ -38,7 +38,7 @@ class Curation(ProjectActions):
     @action(detail=True)
     def grid(self, request: Request, pk: str) -> Response:
         """The images that match the filters, in order, with what the checks found."""
-        pool, window = self.get_object(), self.read_query(bodies.WindowSerializer)
+        pool, window = self.get_object(), self.read_query(bodies.WindowSerializer, besides=FILTERS)
         grid = Grid(select(pool, {name: value for name, value in request.GET.items() if name not in window}))
         tiles = grid[window["offset"] : window["offset"] + window["limit"]]
         return self.show({"count": len(grid), "results": tiles}, bodies.GridSerializer)

@@ -4,7 +4,7 @@ from rest_framework import serializers
 
 from beholder.analytics.curation.actions import ACTIONS
 from beholder.analytics.curation.models import Border, CuratedPool, Screening
-from beholder.platform.api.base import LARGEST_ID
+from beholder.platform.api.reading import LARGEST_ID
 from beholder.platform.models import Change, ChangedValue, Image
 
 Body = serializers.Serializer[Any]

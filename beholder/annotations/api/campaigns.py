@@ -51,16 +51,20 @@ class CampaignSerializer(serializers.ModelSerializer):
 class ObserverSerializer(serializers.ModelSerializer):
     name = serializers.CharField(read_only=True)
     link = serializers.SerializerMethodField()
+    token = serializers.SerializerMethodField(help_text="The key in the link, for the editor's API.")
     progress = Counts(source="*", read_only=True)
 
     class Meta:
         model = Observer
-        fields = ["number", "name", "link", "revoked", "progress"]
+        fields = ["number", "name", "link", "token", "revoked", "progress"]
         read_only_fields = ["number"]
         extra_kwargs = {"revoked": {"required": True}}
 
     def get_link(self, observer: Observer) -> str | None:
         return None if observer.revoked else absolute_url(observer.editor_path, self.context["request"])
+
+    def get_token(self, observer: Observer) -> str | None:
+        return None if observer.revoked else observer.key
 
 
 class AssignmentSerializer(serializers.ModelSerializer):

@@ -17,7 +17,7 @@ from beholder.annotations.models import Study, Trial
 from beholder.annotations.models.studies import MAX_TRAINING
 from beholder.annotations.progress import Progress, study_progress
 from beholder.platform import access
-from beholder.platform.api.base import ProjectActions, ProjectRows, Reference, described
+from beholder.platform.api.base import A_WORD, AN_ID, ProjectActions, ProjectRows, Reference, described
 from beholder.platform.models import Image, Pool, Role
 
 
@@ -87,6 +87,8 @@ class StudyActions(ProjectActions):
 
 
 class Studies(StudyActions, ProjectRows):
+    filters = ProjectRows.filters | {"pool": ("pool", AN_ID), "state": ("state", A_WORD)}
+
     def get_queryset(self) -> QuerySet:
         return super().get_queryset().prefetch_related("training_images")
 

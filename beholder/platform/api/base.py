@@ -1,10 +1,11 @@
 """What the researchers' endpoints share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any, ClassVar, TypeVar, get_type_hints
 
 from django.db.models import Model, QuerySet
+from django.http import QueryDict
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import BaseModel, create_model
 from rest_framework import mixins, serializers, viewsets
@@ -14,15 +15,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from beholder.platform import access
+from beholder.platform.api.paging import PageQuery
+from beholder.platform.api.reading import LARGEST_ID, OneRepresentation, validated
 from beholder.platform.models import Role
 
 Action = TypeVar("Action", bound=Callable[..., Any])
 
-LARGEST_ID = 2**63 - 1
-
 
 class Reference(serializers.PrimaryKeyRelatedField):
     """The id of a row that the caller can see. The service checks that it is in the right project."""
+
+    default_error_messages = {"does_not_exist": "There is none with the id {pk_value} in your projects."}
 
     def __init__(self, model: type[Model], **options: Any) -> None:
         self.model = model
@@ -37,6 +40,7 @@ class ExactFilters(BaseFilterBackend):
     """`?name=value` for each of the view's `filters`, which give the lookup and the field that reads the value."""
 
     def filter_queryset(self, request: Request, queryset: Any, view: Any) -> Any:
+        view.query_names = list(view.filters)
         for name, (lookup, field) in view.filters.items():
             if name in request.query_params:
                 try:
@@ -63,6 +67,8 @@ class ProjectActions(viewsets.GenericViewSet):
     model: ClassVar[type[Model]]
     filters: ClassVar[dict[str, tuple[str, serializers.Field]]] = {"project": ("project", AN_ID)}
     filter_backends = [ExactFilters]
+    content_negotiation_class = OneRepresentation  # type: ignore[assignment]
+    query_names: Sequence[str] = ()
     lookup_value_regex = r"\d{1,18}"
 
     def get_queryset(self) -> QuerySet:
@@ -77,13 +83,16 @@ class ProjectActions(viewsets.GenericViewSet):
     def read(self, serializer: type[serializers.BaseSerializer], **options: Any) -> Any:
         """The request's body, validated."""
         body = serializer(data=self.request.data, context=self.get_serializer_context(), **options)
-        body.is_valid(raise_exception=True)
-        return body.validated_data
+        is_form = isinstance(self.request.data, QueryDict)
+        # The pages' own forms have fields besides the API's.
+        return validated(body, typed=not is_form, exact=not (is_form and "csrfmiddlewaretoken" in self.request.data))
 
-    def read_query(self, serializer: type[serializers.BaseSerializer]) -> Any:
-        query = serializer(data=self.request.query_params.dict())
-        query.is_valid(raise_exception=True)
-        return query.validated_data
+    def read_query(self, serializer: type[serializers.Serializer], besides: Iterable[str] = ()) -> Any:
+        """The query string, validated. `besides` names what is read elsewhere."""
+        self.query_names = list(serializer().fields)
+        elsewhere = {*besides, *PageQuery().fields}.difference(self.query_names)
+        given = {name: value for name, value in self.request.query_params.items() if name not in elsewhere}
+        return validated(serializer(data=given))
 
     def show(self, row: Any, serializer: type[serializers.BaseSerializer] | None = None, status: int = 200) -> Response:
         return Response(

@@ -1,12 +1,21 @@
+"""Every refusal has one shape: `detail` in words, and `fields` where particular ones are at fault."""
+
+from collections.abc import Iterator
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import TooManyFilesSent
-from rest_framework.exceptions import ParseError
+from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import SuspiciousOperation, TooManyFilesSent
+from django.http import Http404, HttpRequest, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
+from rest_framework.exceptions import NotFound, ParseError, ValidationError
 from rest_framework.response import Response
+from rest_framework.settings import api_settings
 from rest_framework.views import exception_handler
 
 from beholder.errors import Refused
+
+MAX_FAULTS = 20
 
 
 def explain(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -14,6 +23,34 @@ def explain(error: Exception, context: dict[str, Any]) -> Response | None:
         error = ParseError(str(error))
     elif isinstance(error, TooManyFilesSent):
         error = ParseError(f"Send at most {settings.DATA_UPLOAD_MAX_NUMBER_FILES} files in a request, or a ZIP.")
-    elif isinstance(error, RecursionError):
-        error = ParseError("The JSON is nested too deeply.")
-    return exception_handler(error, context)
+    elif isinstance(error, SuspiciousOperation):
+        error = ParseError("The request is malformed, or has too many fields.")
+    elif isinstance(error, Http404) and not error.args:
+        error = NotFound()
+    response = exception_handler(error, context)
+    if response and isinstance(error, ValidationError):
+        response.data = _by_field(error.detail)
+    return response
+
+
+def _by_field(detail: Any) -> dict[str, Any]:
+    general = api_settings.NON_FIELD_ERRORS_KEY
+    found = list(detail.items() if isinstance(detail, dict) else [(general, detail)])[:MAX_FAULTS]
+    fields = {name: list(dict.fromkeys(_messages(faults)))[:MAX_FAULTS] for name, faults in found}
+    words = [*fields.pop(general, ()), *(f"{name}: {' '.join(faults)}" for name, faults in fields.items())]
+    return {"detail": " ".join(words), "fields": fields}
+
+
+def _messages(detail: Any) -> Iterator[str]:
+    if isinstance(detail, str):
+        yield str(detail)
+    else:
+        for part in detail.values() if isinstance(detail, dict) else detail:
+            yield from _messages(part)
+
+
+@csrf_exempt
+@login_not_required
+def no_such_route(request: HttpRequest) -> JsonResponse:
+    advice = " Leave out the final slash." if request.path.endswith("/") else ""
+    return JsonResponse({"detail": f"The API has no such address.{advice} See /api/v1/docs."}, status=404)

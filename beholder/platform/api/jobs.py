@@ -42,7 +42,7 @@ class Jobs(ProjectRows):
         """What the job passed over, with the causes."""
         return self.show_page(self.get_object().problems.all(), ProblemSerializer)
 
-    @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
+    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     @action(detail=True)
     def download(self, request: Request, pk: str) -> HttpResponseBase:
         """The file that a finished job made."""

@@ -50,14 +50,19 @@ class EntrySerializer(serializers.ModelSerializer):
 
 class UploadSerializer(serializers.Serializer):
     files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), allow_empty=False)
-    max_width = serializers.IntegerField(default=DEFAULT_FIT[0])
+    max_width = serializers.IntegerField(default=DEFAULT_FIT[0], help_text="Larger images are shrunk to fit.")
     max_height = serializers.IntegerField(default=DEFAULT_FIT[1])
 
 
 class Images(ProjectRows):
     model = Image
     serializer_class = ImageSerializer
-    filters = ProjectRows.filters | {"scene": ("scene", AN_ID), "kind": ("kind", A_WORD), "name": ("name", A_WORD)}
+    filters = ProjectRows.filters | {
+        "pool": ("entries__pool", AN_ID),
+        "scene": ("scene", AN_ID),
+        "kind": ("kind", A_WORD),
+        "name": ("name", A_WORD),
+    }
 
     @extend_schema(
         operation_id="images_file",
@@ -73,6 +78,7 @@ class Images(ProjectRows):
 class Pools(ProjectRows):
     model = Pool
     serializer_class = PoolSerializer
+    filters = ProjectRows.filters | {"name": ("name", A_WORD)}
 
     def get_queryset(self) -> QuerySet:
         return with_counts(super().get_queryset())

@@ -9,8 +9,9 @@ from rest_framework.response import Response
 
 from beholder.neural.settings import Settings
 from beholder.platform import access
-from beholder.platform.api.base import AN_ID, LARGEST_ID, ProjectActions, ProjectRows, Reference
+from beholder.platform.api.base import AN_ID, ProjectActions, ProjectRows, Reference
 from beholder.platform.api.jobs import JobSerializer
+from beholder.platform.api.reading import LARGEST_ID
 from beholder.platform.models import Pool
 from beholder.platform.sending import send_jpeg
 from beholder.revision.models import HEATMAPS, Rendering, Revision
@@ -36,15 +37,7 @@ class RevisionSerializer(serializers.ModelSerializer):
         fields = ["id", "project", "source", "report", "renderings", "created_at"]
 
 
-class ExactSerializer(serializers.Serializer):
-    def validate(self, attrs: dict) -> dict:
-        # A misspelt or misplaced name would otherwise revise the whole pool with the defaults.
-        if unknown := set(self.initial_data) - set(self.fields):
-            raise serializers.ValidationError({min(unknown): f"Not one of {', '.join(self.fields)}."})
-        return attrs
-
-
-class ReviseSerializer(ExactSerializer):
+class ReviseSerializer(serializers.Serializer):
     images = serializers.ListField(
         child=serializers.IntegerField(min_value=1, max_value=LARGEST_ID),
         required=False,
@@ -57,7 +50,7 @@ class ReviseSerializer(ExactSerializer):
     )
 
 
-class RenderSerializer(ExactSerializer):
+class RenderSerializer(serializers.Serializer):
     strength = serializers.FloatField(help_text="Above 0, and up to 2.")
     pool = Reference(Pool, required=False, help_text="Save it as an image of this pool. Without one it is a preview.")
 
