@@ -3,8 +3,8 @@
 from typing import Any, TypeVar
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import Model, QuerySet
-from django.http import HttpRequest
+from django.db.models import BigIntegerField, Model, QuerySet
+from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
 from beholder.platform.models import Project, Role, User
@@ -35,6 +35,8 @@ def may(user: User, project_id: int, role: str) -> bool:
 
 def fetch(request: HttpRequest, model: type[Row], role: Role = Role.VIEWER, **lookup: Any) -> Row:
     """One row. Outsiders get a 404, as if it did not exist, and members below `role` a 403."""
+    if any(isinstance(value, int) and value > BigIntegerField.MAX_BIGINT for value in lookup.values()):
+        raise Http404
     row = get_object_or_404(visible(request, model), **lookup)
     project_id = row.pk if isinstance(row, Project) else row.serializable_value("project")
     if role != Role.VIEWER and not may(signed_in(request), project_id, role):

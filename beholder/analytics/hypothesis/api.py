@@ -164,7 +164,7 @@ class Analyses(ProjectRows):
     def get_queryset(self) -> QuerySet:
         return super().get_queryset().select_related("study", "job").defer("inputs")
 
-    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+    @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
     @action(detail=True, url_path=r"files/(?P<file>[a-z]+\.[a-z]+)")
     def file(self, request: Request, file: str, **_: Any) -> HttpResponse:
         """One of the analysis's `files`."""

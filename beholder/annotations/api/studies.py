@@ -35,7 +35,7 @@ class StudySerializer(serializers.ModelSerializer):
     )
     training_images = Reference(Image, many=True, required=False, help_text="Picked images, in place of a proposal.")
     carry_from: serializers.SlugRelatedField = serializers.SlugRelatedField(
-        "name", read_only=True, help_text="The pilot whose votes count here too."
+        "name", read_only=True, allow_null=True, help_text="The pilot whose votes count here too."
     )
     consent_version = serializers.CharField(read_only=True)
     rater_link = serializers.SerializerMethodField(help_text="With the placeholders of the recruiting service.")

@@ -6,9 +6,9 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import SuspiciousOperation, TooManyFilesSent
-from django.http import Http404, HttpRequest, JsonResponse
+from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
-from rest_framework.exceptions import NotFound, ParseError, ValidationError
+from rest_framework.exceptions import ParseError, ValidationError
 from rest_framework.response import Response
 from rest_framework.settings import api_settings
 from rest_framework.views import exception_handler
@@ -25,8 +25,6 @@ def explain(error: Exception, context: dict[str, Any]) -> Response | None:
         error = ParseError(f"Send at most {settings.DATA_UPLOAD_MAX_NUMBER_FILES} files in a request, or a ZIP.")
     elif isinstance(error, SuspiciousOperation):
         error = ParseError("The request is malformed, or has too many fields.")
-    elif isinstance(error, Http404) and not error.args:
-        error = NotFound()
     response = exception_handler(error, context)
     if response and isinstance(error, ValidationError):
         response.data = _by_field(error.detail)

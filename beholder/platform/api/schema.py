@@ -50,6 +50,15 @@ class AutoSchema(openapi.AutoSchema):
         return schema
 
 
+def allow_null_once(result: Any, **_: Any) -> Any:
+    """`oneOf: [{}, null]`, as a nullable JSON field is given, forbids null, which matches both."""
+    if isinstance(result, dict) and {} in result.get("oneOf", ()):
+        del result["oneOf"]
+    for part in result.values() if isinstance(result, dict) else result if isinstance(result, list) else ():
+        allow_null_once(part)
+    return result
+
+
 def document_refusals(result: dict[str, Any], **_: Any) -> dict[str, Any]:
     content = {"application/json": {"schema": {"$ref": "#/components/schemas/Refusal"}}}
 
