@@ -6,6 +6,7 @@ from collections.abc import Callable
 import typer
 
 from beholder.cli import (
+    backup,
     balance,
     campaign,
     compare,
@@ -42,6 +43,8 @@ COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
         "simulate": simulate.simulate,
         "balance": balance.balance,
         "export": export.export,
+        "backup": backup.backup,
+        "restore": backup.restore,
     },
     FILES: {
         "score": score.score,

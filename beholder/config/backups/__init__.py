@@ -1,0 +1,1 @@
+"""Backing up and restoring. docs/backups.md describes the format."""
