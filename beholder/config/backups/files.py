@@ -3,15 +3,16 @@
 import hashlib
 import json
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from django.core.files.storage import FileSystemStorage, default_storage
-
-from beholder.config.backups.layout import FILES, STAMPS, Backup, Track, private_file
+from beholder.config.backups.layout import FILES, STAMPS, Backup, Track, is_key, private_file
+from beholder.errors import Refused
 from beholder.parallel import map_in_threads
+from beholder.platform.storage import DurableStorage, storage
 
 
 class Stamp(NamedTuple):
@@ -21,21 +22,30 @@ class Stamp(NamedTuple):
     version: str
 
 
+@contextmanager
+def reaching_storage() -> Iterator[None]:
+    try:
+        yield
+    except getattr(storage(), "outages", ()) as error:
+        raise Refused(f"The storage failed, so this did not finish, and can be run again: {error}") from None
+
+
 def stored_files() -> dict[str, Stamp]:
     """Django's own listing would cost a bucket two more requests for every file."""
-    if isinstance(default_storage, FileSystemStorage):
-        return _on_disk(default_storage.location, "")
-    storage: Any = default_storage
-    prefix = storage.location and f"{storage.location.rstrip('/')}/"
-    found = (item for item in storage.bucket.objects.filter(Prefix=prefix) if not item.key.endswith("/"))
-    return {item.key.removeprefix(prefix): Stamp(item.size, item.e_tag) for item in found}
+    place = storage()
+    if isinstance(place, DurableStorage):
+        found = _on_disk(place.location, "")
+    else:
+        prefix = place.location and f"{place.location}/"
+        items = place.bucket.objects.filter(Prefix=prefix)
+        found = {item.key.removeprefix(prefix): Stamp(item.size, item.e_tag) for item in items}
+    return {key: stamp for key, stamp in found.items() if is_key(key)}
 
 
 def _on_disk(folder: str, prefix: str) -> dict[str, Stamp]:
     found = {}
     for entry in list(os.scandir(folder)):
-        # No key starts with a dot: such files are still being written, or belong to a file manager.
-        if not entry.name.startswith(".") and entry.name != "lost+found":
+        if is_key(entry.name) and entry.name != "lost+found":
             with suppress(FileNotFoundError):
                 if entry.is_dir():
                     found |= _on_disk(entry.path, f"{prefix}{entry.name}/")
@@ -99,15 +109,13 @@ class Mirror:
         return None
 
     def _copy(self, key: str) -> str | None:
-        digest = hashlib.sha256()
         try:
-            with default_storage.open(key) as source, private_file(self.folder / FILES / key) as target:
-                while block := source.read(1 << 20):
-                    digest.update(block)
-                    target.write(block)
-        except Exception:
-            # A bucket has errors of its own for a file that goes while it is read.
-            if default_storage.exists(key):
-                raise
+            source = storage().stream(key)
+        except FileNotFoundError:
             return None
+        digest = hashlib.sha256()
+        with closing(source), private_file(self.folder / FILES / key) as target:
+            while block := source.read(1 << 20):
+                digest.update(block)
+                target.write(block)
         return digest.hexdigest()

@@ -29,6 +29,11 @@ def table_path(table: str) -> str:
     return f"tables/{table}.tsv.gz"
 
 
+def is_key(name: str) -> bool:
+    """Whether Beholder could have stored this. Hidden files are still being written, or belong to a file manager."""
+    return name.isprintable() and "\\" not in name and all(part and part[0] != "." for part in name.split("/"))
+
+
 def digest_of(file: IO[bytes]) -> str:
     digest = hashlib.sha256()
     while block := file.read(1 << 20):
@@ -123,7 +128,7 @@ def open_backup(path: Path) -> Backup:
         backup.sums.keys() - {FILES + key for key in backup.files}
         != {MANIFEST, KEY, STAMPS, *map(table_path, manifest["tables"])}
         or len(backup.files) != manifest["files"]
-        or any({"", ".."} & set(re.split(r"[/\\]", name)) for name in backup.sums)
+        or not all(map(is_key, backup.sums))
     ):
         raise Refused(f"The backup {path} is damaged: its {SUMS} does not list what it should.")
     return backup

@@ -1,14 +1,14 @@
 """Bringing a backup back into an empty installation."""
 
 import os
+from contextlib import closing
 
 from django.apps import apps
 from django.conf import settings
-from django.core.files.storage import default_storage
 from django.db import DatabaseError, connection
 from django.utils import timezone
 
-from beholder.config.backups.files import stored_files
+from beholder.config.backups.files import storage, stored_files
 from beholder.config.backups.layout import (
     FILES,
     KEY,
@@ -26,7 +26,7 @@ from beholder.config.schema import applied_migrations, migrate, require_known, s
 from beholder.errors import Refused
 from beholder.parallel import map_in_threads
 from beholder.platform.models import Job, JobState, Worker
-from beholder.platform.storage import store
+from beholder.platform.storage import storage, store
 
 # What merely starting an installation puts there.
 _NO_ONES_WORK = {"auth_permission", "django_content_type", "django_migrations", "django_session", "platform_worker"}
@@ -104,7 +104,7 @@ def _check(backup: Backup, skip_damaged: bool, track: Track) -> set[str]:
 
 def _require_same(digests: dict[str, str], track: Track) -> None:
     def differing(key: str) -> str | None:
-        with default_storage.open(key) as file:
+        with closing(storage().stream(key)) as file:
             return key if digest_of(file) != digests[key] else None
 
     if found := set(filter(None, track(map_in_threads(differing, digests), len(digests), "Comparing files"))):
