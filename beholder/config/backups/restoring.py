@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db import DatabaseError, connection
 from django.utils import timezone
 
-from beholder.config.backups.files import storage, stored_files
+from beholder.config.backups.files import reaching_storage, stored_files
 from beholder.config.backups.layout import (
     FILES,
     KEY,
@@ -28,8 +28,11 @@ from beholder.parallel import map_in_threads
 from beholder.platform.models import Job, JobState, Worker
 from beholder.platform.storage import storage, store
 
-# What merely starting an installation puts there.
-_NO_ONES_WORK = {"auth_permission", "django_content_type", "django_migrations", "django_session", "platform_worker"}
+# What merely starting an installation, or trying to sign in, puts there.
+_NO_ONES_WORK = {
+    *("auth_permission", "django_content_type", "django_migrations", "django_session"),
+    *("platform_attempt", "platform_worker"),
+}
 
 
 def restore_backup(
@@ -38,7 +41,7 @@ def restore_backup(
     """Returns notes for the user. No row of theirs and no stored file is ever replaced or deleted."""
     require_known(backup.migrations, f"The backup {backup.path} (version {backup.manifest['beholder']})")
     connect()
-    with schema_lock():
+    with schema_lock(), reaching_storage():
         resuming = RESTORING in connection.introspection.table_names()
         _require_empty()
         present = set(stored_files())

@@ -16,13 +16,14 @@ from django.utils import timezone
 from filelock import FileLock, Timeout
 
 from beholder.config.backups import layout
-from beholder.config.backups.files import Mirror, stored_files
+from beholder.config.backups.files import Mirror, reaching_storage, stored_files
 from beholder.config.backups.layout import Backup, Track, open_backup, private_file, sync_folder, untracked
 from beholder.config.backups.named import named_files
 from beholder.config.backups.tables import dump_tables, one_moment
 from beholder.config.installation import checked_migrations, connect
 from beholder.config.schema import due_migrations, models_after, schema_lock
 from beholder.errors import Refused
+from beholder.platform.storage import DurableStorage, storage
 
 TRIES = 3
 PARTIAL = ".partial-backup"
@@ -40,7 +41,9 @@ def take_backup(folder: Path, *, keep: int | None = None, full: bool = False, tr
     connect()
     if not checked_migrations():
         raise Refused(f"There is no installation in {settings.HOME} to back up. Check BEHOLDER_HOME and DATABASE_URL.")
-    if folder.resolve().is_relative_to((settings.HOME / "files").resolve()) or (folder / layout.MANIFEST).exists():
+    place = storage()
+    within = isinstance(place, DurableStorage) and folder.resolve().is_relative_to(Path(place.location).resolve())
+    if within or (folder / layout.MANIFEST).exists():
         raise Refused(f"{folder} is itself a backup, or among the files to back up. Choose another folder.")
     if not folder.parent.is_dir():
         raise Refused(f"The folder {folder.parent} does not exist. If it is on another disk, is that mounted?")
@@ -49,7 +52,7 @@ def take_backup(folder: Path, *, keep: int | None = None, full: bool = False, tr
         lock = FileLock(folder / ".lock", mode=0o600).acquire(timeout=0)
     except Timeout:
         raise Refused(f"Another backup is being written to {folder}.") from None
-    with lock:
+    with lock, reaching_storage():
         draft, own = folder / PARTIAL, _own_backups(folder)
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(mode=0o700)
