@@ -97,7 +97,10 @@ def last_ids() -> dict[str, int]:
                 return {}
             cursor.execute("SELECT name, seq FROM sqlite_sequence")
         else:
-            cursor.execute(f"SELECT t.relname, pg_sequence_last_value(s.oid) {_SEQUENCES}")
+            readable = "has_sequence_privilege(s.oid, 'SELECT, USAGE')"
+            cursor.execute(
+                f"SELECT t.relname, CASE WHEN {readable} THEN pg_sequence_last_value(s.oid) END {_SEQUENCES}"
+            )
         return {table: last for table, last in cursor.fetchall() if last}
 
 
@@ -106,7 +109,8 @@ def reserve_ids(last: Mapping[str, int]) -> None:
     with connection.cursor() as cursor:
         for table in last.keys() & connection.introspection.table_names(cursor):
             if connection.vendor == "postgresql":
-                cursor.execute(f"SELECT setval(s.oid, %s) {_SEQUENCES} AND t.relname = %s", [last[table], table])
+                advance = "setval(s.oid, greatest(%s, pg_sequence_last_value(s.oid)))"
+                cursor.execute(f"SELECT {advance} {_SEQUENCES} AND t.relname = %s", [last[table], table])
                 continue
             cursor.execute("UPDATE sqlite_sequence SET seq = max(seq, %s) WHERE name = %s", [last[table], table])
             if not cursor.rowcount:
@@ -116,5 +120,5 @@ def reserve_ids(last: Mapping[str, int]) -> None:
 _SEQUENCES = (
     "FROM pg_class s JOIN pg_depend d ON d.objid = s.oid AND d.classid = 'pg_class'::regclass"
     " AND d.refclassid = 'pg_class'::regclass JOIN pg_class t ON t.oid = d.refobjid"
-    " WHERE s.relkind = 'S' AND pg_table_is_visible(t.oid) AND pg_has_role(s.relowner, 'USAGE')"
+    " WHERE s.relkind = 'S' AND pg_table_is_visible(t.oid)"
 )

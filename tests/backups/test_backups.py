@@ -18,6 +18,7 @@ from beholder.analytics.curation.models import Fingerprint
 from beholder.analytics.exports import delete_export
 from beholder.annotations.models import Rater, Trial
 from beholder.cli.main import app
+from beholder.config import environment
 from beholder.config.backups import restoring, taking
 from beholder.config.backups.layout import backups_in, open_backup
 from beholder.config.backups.restoring import restore_backup
@@ -30,6 +31,7 @@ from beholder.platform.models import Image, Job, Worker
 from beholder.platform.storage import load, storage, store
 from tests.factories import Person, make_pool, make_study, run_together
 from tests.installation import Installation
+from tests.object_store import object_store
 from tests.stored.facts import rows_by_table
 
 TEXTS = ["", r"\N", "\\.", "tab\t line\n return\r \b\f\v \\t \x1c\x85\u2028 é山🌄 '\" %s"]
@@ -266,3 +268,25 @@ def test_a_restore_refuses_what_would_lose_or_replace_anything(folder, move_home
 
     assert image.key("thumbnail") in note
     assert storage().exists(Image.objects.get().key("master"))
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="the storage is the same on either database")
+def test_files_move_from_a_disk_into_a_bucket_and_are_backed_up_from_there(folder, move_home, monkeypatch, settings):
+    make_pool(2)
+    from_disk = take_backup(folder).backup
+    lose_the_database()
+    move_home("server")
+    with object_store() as variables:
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+        settings.STORAGES = settings.STORAGES | {"default": environment.storage(variables["STORAGE_URL"])}
+        storage().bucket.put_object(Key="beholder-other/file", Body=b"beside the prefix")
+
+        restore_backup(from_disk)
+
+        first, second = take_backup(folder), take_backup(folder)
+        assert first.backup.files == second.backup.files == from_disk.files
+        assert (first.copied_bytes, second.copied_bytes) == (from_disk.manifest["file_bytes"], 0)
+        settings.STORAGES = settings.STORAGES | {"default": environment.storage("s3://absent")}
+        with pytest.raises(Refused, match=r"storage failed.*NoSuchBucket"):
+            take_backup(folder)

@@ -3,6 +3,7 @@ import shutil
 import sqlite3
 import sys
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 from django.core.management import call_command
@@ -72,7 +73,7 @@ def test_an_upgrade_happens_whole_and_once_after_a_safety_copy(install_later_ver
         open_installation()
     if embedded:
         with monkeypatch.context() as patch:
-            patch.setattr(shutil, "disk_usage", lambda _, real=shutil.disk_usage("."): real._replace(free=1000))
+            patch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
             with pytest.raises(Refused, match=r"safety copy.*0\.0 MB are free"):
                 open_installation()
     with monkeypatch.context() as patch:

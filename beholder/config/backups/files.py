@@ -34,7 +34,7 @@ def stored_files() -> dict[str, Stamp]:
     """Django's own listing would cost a bucket two more requests for every file."""
     place = storage()
     if isinstance(place, DurableStorage):
-        found = _on_disk(place.location, "")
+        found = _on_disk(str(place.location), "")
     else:
         prefix = place.location and f"{place.location}/"
         items = place.bucket.objects.filter(Prefix=prefix)
@@ -43,7 +43,7 @@ def stored_files() -> dict[str, Stamp]:
 
 
 def _on_disk(folder: str, prefix: str) -> dict[str, Stamp]:
-    found = {}
+    found: dict[str, Stamp] = {}
     for entry in list(os.scandir(folder)):
         if is_key(entry.name) and entry.name != "lost+found":
             with suppress(FileNotFoundError):

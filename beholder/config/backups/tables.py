@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from django.apps.registry import Apps
+from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection
 
 from beholder.config.backups import postgresql, sqlite
@@ -63,5 +64,9 @@ def load_tables(apps: Apps, backup: Backup, track: Track) -> list[str]:
             f"{connection.display_name} does not take {place}: {error}\nCorrect that where the backup was made"
             f" and take another, or restore it into {backup.manifest['database']}."
         ) from None
+    # A backup made by a role that may not read sequences has no last ids.
+    with connection.cursor() as cursor:
+        for statement in connection.ops.sequence_reset_sql(no_style(), apps.get_models(include_auto_created=True)):
+            cursor.execute(statement)
     reserve_ids({name: table["last_id"] for name, table in stored.items() if table["last_id"]})
     return notes
