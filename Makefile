@@ -7,7 +7,7 @@ PYTHON ?= python3
 PORT ?= 8000
 NEURAL ?= 1
 BIN := .venv/bin
-PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile --no-loadscope-reorder
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 INSTALL_NEURAL := nice $(MAKE) .venv/has-neural
 NEURAL_IS_CURRENT := find .venv/has-neural -newer pyproject.toml -newer constraints.txt 2>/dev/null
@@ -23,6 +23,7 @@ demo: .venv/has-beholder
 # Numerical libraries that each spin a thread on every core slow one another down many times over.
 test: export OMP_NUM_THREADS = 1
 test: .venv/has-tools
+	$(BIN)/python -m compileall -q beholder
 	$(PYTEST)
 	$(BIN)/python -m tests.servers $(PYTEST) -m database
 

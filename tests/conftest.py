@@ -8,18 +8,33 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
-@pytest.hookimpl(tryfirst=True)
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.get_closest_marker("django_db") or {"db", "transactional_db", "installation"} & set(item.fixturenames):
+        uses = set(item.fixturenames)
+        # Browser tests are about the pages' scripts. Their queries meet PostgreSQL in the other tests.
+        served = "installation" in uses and "new_page" not in uses
+        if served or item.get_closest_marker("django_db") or {"db", "transactional_db"} & uses:
             item.add_marker("database")
+    yield
+    # The files with the longest tests go first, so that no core idles at the end.
+    slow = {item.path for item in items if {"installation", "new_page"} & set(item.fixturenames)}
+    items.sort(key=lambda item: item.path not in slow)
+
+
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    from tests.installation import Installation
+
+    (empty := Installation(tmp_path_factory.mktemp("migrated"))).run("study", "list")
+    return empty
 
 
 @pytest.fixture
-def installation(tmp_path):
+def installation(tmp_path, migrated):
     from tests.installation import Installation
 
-    return Installation(tmp_path)
+    return Installation(tmp_path, like=migrated)
 
 
 @pytest.fixture(scope="module")

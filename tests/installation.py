@@ -2,12 +2,14 @@
 
 import csv
 import os
+import shutil
 import signal
 import subprocess
 from contextlib import contextmanager, suppress
 
 import httpx
 import psutil
+import psycopg
 
 from tests.servers import free_port, new_database, wait_for
 from tests.support import BEHOLDER, run_beholder
@@ -27,8 +29,11 @@ def own_broker():
 
 
 class Installation:
-    def __init__(self, folder, *, database_server=None, broker=None, **settings):
-        """By default on the servers that the test run was given, or else on the embedded default."""
+    def __init__(self, folder, *, database_server=None, broker=None, like=None, **settings):
+        """By default on the servers that the test run was given, or else on the embedded default.
+
+        Its database starts as a copy of `like`'s, which is quicker than migrating one.
+        """
         database_server = os.environ.get("TEST_DATABASE_URL") if database_server is None else database_server
         self.folder, self.home, self.port, self.server = folder, folder / "home", free_port(), None
         self.url = f"http://127.0.0.1:{self.port}"
@@ -38,6 +43,15 @@ class Installation:
             "BROKER_URL": own_broker() if broker is None else broker,
             **settings,
         }
+        if like and database_server:
+            copy, original = (found.env["DATABASE_URL"].rpartition("/")[2] for found in (self, like))
+            with psycopg.connect(database_server, autocommit=True) as connection:
+                connection.execute(f"DROP DATABASE {copy}")
+                connection.execute(f"CREATE DATABASE {copy} TEMPLATE {original}")
+        elif like:
+            self.home.mkdir(mode=0o700)
+            for file in like.home.glob("beholder.sqlite3*"):
+                shutil.copy(file, self.home)
 
     def run(self, *arguments, **options):
         return run_beholder(*arguments, env=self.env, **options)

@@ -22,13 +22,13 @@ from beholder.annotations.api.express import express_vote
 from beholder.annotations.editing.renderer import Busy, has_room
 from beholder.config import lanes
 from beholder.config.logs import route_of
+from beholder.platform.bodies import SMALL_BYTES
 from beholder.platform.outages import unavailable
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Any], Awaitable[None]]
 
-SMALL_BODY_BYTES = 256_000
 SILENT_SECONDS = 60
 NO_CONTENT = {"type": "http.response.start", "status": 204, "headers": [(b"cache-control", b"no-store")]}
 
@@ -66,7 +66,7 @@ async def _answer(scope: Message, headers: dict[bytes, bytes], body: bytes | Non
     path = scope["path"]
     if path.startswith("/api/v1/editor/") and path.endswith("/preview") and not has_room("preview"):
         # A room full of observers asks many times a second. Turning them away here costs votes next to nothing.
-        return None, _refusal(429, Busy.ADVICE)
+        return None, _refusal(429, Busy.ADVICE, **{"Retry-After": "1"})
     if body is None:
         if b"content-length" not in headers:
             return None, _refusal(411, "Send a body of this size with a Content-Length.")
@@ -78,8 +78,8 @@ async def _answer(scope: Message, headers: dict[bytes, bytes], body: bytes | Non
     return await lanes.lane_for(path).answer(scope, io.BytesIO(body))
 
 
-def _refusal(status: int, detail: str) -> JsonResponse:
-    return JsonResponse({"detail": detail}, status=status, headers={"Cache-Control": "no-store"})
+def _refusal(status: int, detail: str, **headers: str) -> JsonResponse:
+    return JsonResponse({"detail": detail}, status=status, headers={"Cache-Control": "no-store", **headers})
 
 
 async def _next_part(receive: Receive) -> tuple[bytes, bool]:
@@ -94,10 +94,10 @@ async def _small_body(scope: Message, headers: dict[bytes, bytes], receive: Rece
     """None for a large one."""
     if scope["method"] in ("GET", "HEAD"):
         return b""
-    if int(headers.get(b"content-length", 0)) > SMALL_BODY_BYTES:
+    if int(headers.get(b"content-length", 0)) > SMALL_BYTES:
         return None
     body, more = bytearray(), True
-    while more and len(body) <= SMALL_BODY_BYTES:
+    while more and len(body) <= SMALL_BYTES:
         part, more = await _next_part(receive)
         body += part
     return None if more else bytes(body)

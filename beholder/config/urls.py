@@ -1,11 +1,12 @@
 from django.contrib import admin
-from django.urls import include, path
+from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from beholder.analytics import urls as analytics
 from beholder.annotations import urls as annotations
 from beholder.platform import health
 from beholder.platform import urls as platform
+from beholder.platform.api.errors import no_such_route
 from beholder.platform.middleware import allow_inline_styles
 from beholder.revision import urls as revision
 
@@ -18,6 +19,7 @@ api = [
     *(route for app in APPS for route in app.api),
     path("schema", SpectacularAPIView.as_view(), name="schema"),
     path("docs", allow_inline_styles(SpectacularSwaggerSplitView.as_view(url_name="schema")), name="api-docs"),
+    re_path("", no_such_route),
 ]
 handler500 = "beholder.platform.outages.server_error"
 urlpatterns = [

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from beholder.annotations.tickets import Ticket, UnknownVisit
 from beholder.annotations.votes import MAX_BATCH, Ballot, Vote, store_ordinary
+from beholder.platform import rates
 
 ROUTE = "/api/v1/visit/trials/<trial>"
 _PATH = re.compile(r"/api/v1/visit/trials/([0-9]{1,18})")
@@ -26,11 +27,12 @@ async def express_vote(method: str, path: str, authorization: bytes, body: bytes
     global _storing
     if method != "PUT" or not (trial := _PATH.fullmatch(path)) or not authorization.startswith(b"Bearer "):
         return False
+    token = authorization[7:].decode("latin-1")
     try:
-        ballot = Ballot(Ticket.read(authorization[7:].decode("latin-1")), int(trial[1]), Vote.model_validate_json(body))
+        ballot = Ballot(Ticket.read(token), int(trial[1]), Vote.model_validate_json(body))
     except (UnknownVisit, ValidationError):
         return False
-    if not ballot.on_the_scale:
+    if not ballot.on_the_scale or rates.visit_wait(token):
         return False
     _waiting.append((ballot, stored := asyncio.get_running_loop().create_future()))
     if not _storing or _storing.done():
