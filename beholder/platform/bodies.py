@@ -33,6 +33,7 @@ UPLOADS = {
 FORM_BYTES = MB
 # The event loop gathers a body of this size. A larger one takes a thread while it arrives, which no stranger may hold.
 SMALL_BYTES = 256_000
+RATER_BYTES = 64_000
 NUL = "Text cannot hold a NUL character."
 
 
@@ -43,11 +44,7 @@ def check_head(request: HttpRequest) -> HttpResponse | None:
         return refusal(request, 400, "Content-Length must be a number of bytes.")
     if "\0" in request.path_info or "%00" in request.META.get("QUERY_STRING", ""):
         return refusal(request, 400, NUL)
-    if int(length) <= SMALL_BYTES:
-        return None
-    if request.path_info.startswith(VISIT) or ARRIVAL.match(request.path_info):
-        return _too_large(request, SMALL_BYTES)
-    if int(length) <= (limit := settings.DATA_UPLOAD_MAX_MEMORY_SIZE):
+    if int(length) <= (limit := _body_limit(request.path_info)):
         return None
     if request.method == "POST" and request.content_type == "multipart/form-data":
         with suppress(Resolver404, KeyError):
@@ -55,6 +52,12 @@ def check_head(request: HttpRequest) -> HttpResponse | None:
             if int(length) <= limit + FORM_BYTES:
                 return None
     return _too_large(request, limit)
+
+
+def _body_limit(path: str) -> int:
+    if path.startswith(VISIT) or ARRIVAL.match(path):
+        return RATER_BYTES
+    return SMALL_BYTES if path.startswith("/api/v1/editor/") else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
 
 
 def _too_large(request: HttpRequest, limit: int) -> HttpResponse:

@@ -239,8 +239,9 @@ def test_an_upload_over_the_limit_of_other_bodies_reaches_its_view_if_the_disk_h
     [
         ("/login/", 10**10, 413, "2.6 MB"),
         ("/login/", 300_000, 413, "256 kB"),
-        ("/api/v1/visit/next", 300_000, 413, "256 kB"),
-        ("/api/v1/studies/any/visits", 300_000, 413, "256 kB"),
+        ("/api/v1/editor/assignments/1/actions", 300_000, 413, "256 kB"),
+        ("/api/v1/visit/next", 64_001, 413, "64 kB"),
+        ("/api/v1/studies/any/visits", 64_001, 413, "64 kB"),
         *(("/login/", length, 400, "Content-Length") for length in ("-1", "1e3", "٣", "9" * 5000)),
         ("/login/?next=%00", 0, 400, "NUL"),
         ("/%00", 0, 400, "NUL"),

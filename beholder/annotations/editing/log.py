@@ -20,7 +20,7 @@ _YEAR_3000_MS = 32_503_680_000_000
 class Deed(BaseModel, strict=True):
     key: str = Field(pattern="^[A-Za-z0-9_-]{1,40}$", description="Unique to the action. A repeat is ignored.")
     at_ms: int = Field(ge=0, le=_YEAR_3000_MS, description="Milliseconds since 1970, by the observer's clock.")
-    steps: list[dict[str, Any]] = Field(description="All the steps in force after the action.")
+    steps: list[dict[str, Any]] = Field(fail_fast=True, description="All the steps in force after the action.")
 
 
 class Move(Deed):
