@@ -13,7 +13,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from beholder.platform.models import Attempt
+from beholder.platform.models import Attempt, User
 from beholder.platform.rates import network_of
 from beholder.platform.refusals import TooMany
 
@@ -93,7 +93,8 @@ def remember_browser(response: HttpResponse, username: str) -> None:
 
 
 def _salt(username: str) -> str:
-    return f" of {username}"
+    """A new password ends the cookies that an intruder may have gathered."""
+    return f" of {username}: {User.objects.filter(username=username).values_list('password', flat=True).first()}"
 
 
 def _record(allowances: dict[Counter, Allowance], tallies: dict[Counter, Allowance] | None = None) -> list[int]:

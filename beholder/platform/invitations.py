@@ -105,5 +105,7 @@ def accept(*, invitation: Invitation, user: User) -> None:
 def accept_as_new(*, invitation: Invitation, username: str, password: str, email: str = "") -> User:
     user = hash_password(User(username=username, email=email), password)
     with transaction.atomic():
+        # Before the username is checked, since a double click sends the same one twice.
+        lock_project(invitation.project_id)
         accept(invitation=invitation, user=save_valid(user))
     return user

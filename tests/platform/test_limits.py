@@ -16,7 +16,7 @@ from django.utils.regex_helper import normalize
 from rest_framework.parsers import MultiPartParser
 
 from beholder.platform import attempts, bodies, rates
-from beholder.platform.accounts import create_token, create_user
+from beholder.platform.accounts import create_token, create_user, set_password
 from beholder.platform.models import Attempt, User
 from beholder.platform.refusals import TooMany
 from tests.factories import api_of, browser_of, make_member, make_pool, make_study, other_project, run_together
@@ -50,6 +50,8 @@ def test_ten_wrong_passwords_close_an_account_to_one_network_for_a_while(ada):
     assert 840 < int(refused["Retry-After"]) <= 900
     assert sign_in(PASSWORD, address=HOME).status_code == 302
     assert sign_in(PASSWORD, client=known).status_code == 302
+    set_password(user=ada, password=PASSWORD)
+    assert sign_in(PASSWORD, client=known).status_code == 429
     Attempt.objects.update(expires_at=timezone.now())
     assert sign_in(PASSWORD).status_code == 302
     assert not Attempt.objects.exists()

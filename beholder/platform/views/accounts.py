@@ -19,7 +19,7 @@ from beholder.platform.accounts import (
     set_password,
     welcome_key,
 )
-from beholder.platform.attempts import guessing, hashing_turn
+from beholder.platform.attempts import guessing, hashing_turn, remember_browser
 from beholder.platform.models import User
 from beholder.platform.projects import default_project
 from beholder.platform.views.base import posted, posted_id, showing_refusal, submit
@@ -107,6 +107,7 @@ def account(request: HttpRequest) -> HttpResponse:
 
     form, email_form = PasswordForm(request), EmailForm(request)
     if response := submit(form, change_password) or submit(email_form, change_email):
+        remember_browser(response, user.username)
         return response
     if "revoke" in request.POST:
         with showing_refusal(request):
