@@ -62,6 +62,8 @@ def spend(allowances: dict[Counter, Allowance]) -> list[int]:
 def guessing(request: HttpRequest, username: str) -> Iterator[None]:
     """Around a password check, which raises if the password is wrong. Unknown usernames count like any other."""
     own: Counter
+    allowances: dict[Counter, Allowance]
+    tallies: dict[Counter, Allowance]
     if browser := request.get_signed_cookie(BROWSER_COOKIE, None, _salt(username), BROWSER_AGE):
         # A browser that has signed in before has its own allowance, which nobody on the same network can use up.
         own = ("browser", browser)
