@@ -106,7 +106,8 @@ class Model:
         return True
 
     def count_surplus(self):
-        for trial in sorted((t for t in self.trials() if t.standing == "surplus"), key=lambda t: t.first_answered):
+        surplus = [trial for trial in self.trials() if trial.standing == "surplus"]
+        for trial in sorted(surplus, key=lambda trial: (trial.first_answered, trial.id)):
             trial.has_place = self.has_room(trial.image)
 
     def end_leases(self, visits):

@@ -7,6 +7,8 @@ import os
 from collections import Counter
 from contextlib import ExitStack
 from datetime import timedelta
+from itertools import compress
+from operator import not_
 from unittest.mock import patch
 
 import pytest
@@ -28,7 +30,7 @@ from beholder.annotations.stopping import stop_precise_images
 from beholder.annotations.studies import close_study, open_study, pause_study
 from beholder.annotations.tickets import UnknownVisit
 from beholder.annotations.visits import next_stage
-from beholder.annotations.votes import Vote, VoteIsFinal, cast_vote
+from beholder.annotations.votes import Ballot, Vote, VoteIsFinal, cast_vote, store_ordinary
 from beholder.errors import Refused
 from tests.annotations.model import Model, Sitting
 from tests.factories import make_pool, make_study
@@ -180,6 +182,19 @@ class CrowdStudy(RuleBasedStateMachine):
             for seq in sequence:
                 self.cast(trial, (trial.score or 0) % 5 + 1, seq)
                 self.the_database_agrees_with_the_model()
+
+    @rule(votes=st.lists(st.tuples(picks, scores, seqs), min_size=2, max_size=6))
+    def vote_together(self, votes):
+        """As the web server stores votes: a batch in one statement, and what that leaves one by one."""
+        if not (trials := self.model.trials()):
+            return
+        self.model.now += 0.001
+        votes = [(pick(trials, which), score, seq) for which, score, seq in votes]
+        stored = store_ordinary([Ballot(t.visit.ticket, t.id, Vote(score=score, seq=seq)) for t, score, seq in votes])
+        for vote in compress(votes, stored):
+            assert self.model.vote(*vote)
+        for vote in compress(votes, map(not_, stored)):
+            self.cast(*vote)
 
     @rule(who=picks, score=scores)
     def finish(self, who, score):

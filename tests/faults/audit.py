@@ -47,8 +47,8 @@ def audit(stack):
             assert dict(study.scores.values_list("image", "counts")) == histograms(study, Standing.PLACED)
     if connection.vendor == "sqlite":
         assert connection.cursor().execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-    leftovers, files = clear_leftovers(stack), check_files()
-    return f"ok: {len(stored):,} votes, {len(crowd.full)} full studies, {files:,} files, {leftovers} leftovers cleared"
+    cleared = "" if stack.short else f", {clear_leftovers(stack)} leftovers cleared"
+    return f"ok: {len(stored):,} votes, {len(crowd.full)} full studies, {check_files():,} files{cleared}"
 
 
 def _named_files(**where):

@@ -1,5 +1,6 @@
 """Jobs to have under way while something else is harmed."""
 
+import time
 from contextlib import contextmanager
 from itertools import count
 
@@ -8,7 +9,7 @@ from django.db import transaction
 
 from beholder.platform.importing.requests import DEFAULT_FIT, keep_uploads
 from beholder.platform.jobs.queueing import create_job
-from beholder.platform.models import Image
+from beholder.platform.models import Image, Job
 from tests.faults.kinds import photos, pool_of
 from tests.faults.stack import PATIENCE_SECONDS, until
 from tests.servers import wait_for
@@ -26,7 +27,9 @@ def plan(stack, job, *moments):
 
 
 def ended(job, seconds=PATIENCE_SECONDS):
-    wait_for(lambda: job.refresh_from_db() or not job.unfinished, seconds=seconds)
+    waiting = Job.objects.unfinished().filter(pk=job.pk)
+    wait_for(lambda: not waiting.exists() or time.sleep(0.1), seconds=seconds)
+    job.refresh_from_db()
     return job
 
 

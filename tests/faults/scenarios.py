@@ -24,7 +24,12 @@ from tests.faults.tripwire import MOMENTS
 from tests.servers import free_port, has_ended
 from tests.support import BEHOLDER
 
-SHORT_KINDS = ["import", "export-tables"]
+# The short form leaves to one stack what is the same on both.
+SHORT = {
+    "embedded": "web serve renderer torn-message full-files full-database cut-vote cut-upload twice job",
+    "postgresql": "postgresql redis two-servers job",
+}
+SHORT_KINDS = ["import", "export-tables", "score"]
 
 
 def faults_for(stack):
@@ -42,7 +47,7 @@ def faults_for(stack):
         "twice": deliver_twice,
         "two-servers": run_two_servers,
     }
-    only = stack.options.only or [*faults, "job"]
+    only = stack.options.only or (SHORT[stack.name].split() if stack.short else [*faults, "job"])
     chosen = [(name, fault) for name, fault in faults.items() if name in only]
     kinds = (stack.options.kinds or (SHORT_KINDS if stack.short else list(JOBS))) if "job" in only else []
     able = [kind for kind in kinds if settings.JOB_KINDS[kind][0] != "neural" or find_spec("torch")]

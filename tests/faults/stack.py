@@ -156,7 +156,7 @@ def open_stack(name, options):
         os.environ |= {
             "BEHOLDER_HOME": str(stack.home),
             "BEHOLDER_SECRET_KEY": secrets.token_urlsafe(48),
-            "BEHOLDER_JOB_LEASE_SECONDS": "2" if stack.short else "4",
+            "BEHOLDER_JOB_LEASE_SECONDS": "2" if stack.short else "8",
             "BEHOLDER_DEVICE": "cpu",
             "DATABASE_URL": stack.database.url if stack.database else "",
             "BROKER_URL": stack.broker.url if stack.broker else "",
