@@ -5,4 +5,8 @@ The sweeper calls each of `SWEEPS` about once a second.
 """
 
 JOB_KINDS = {"import": ("bulk", "Import photos", "beholder.platform.importing.job.import_files")}
-SWEEPS = ["beholder.platform.jobs.sweeper.recover_jobs", "beholder.platform.jobs.leftovers.clear_leftovers"]
+SWEEPS = [
+    "beholder.platform.jobs.sweeper.recover_jobs",
+    "beholder.platform.jobs.leftovers.clear_leftovers",
+    "beholder.platform.safety_copies.erase_old_copies",
+]
