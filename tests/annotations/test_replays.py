@@ -111,6 +111,15 @@ def test_an_original_that_is_dealt_meanwhile_is_left_to_its_observer(moment, mon
     assert ["dealt to an observer" in problem.cause for problem in replay.job.problems.all()] == [True, True]
 
 
+def test_simulated_recipes_follow_their_edits_into_a_planned_pool():
+    campaign = make_campaign(make_pool(1), observers=1, beautify=0, uglify=1, simulated=True)
+    save(campaign.assignments.get())
+    planned = make_pool(1)
+    planned.entries.create(image=campaign.assignments.get().result)
+
+    assert plan_replay(pool=planned, count=1, campaign=campaign).recipes == [campaign.assignments.get().pk]
+
+
 def test_simulated_recipes_stay_in_their_own_pool_and_the_api_says_what_they_are():
     campaign = make_campaign(make_pool(3), observers=1, beautify=0, uglify=1, simulated=True)
     save(campaign.assignments.get())

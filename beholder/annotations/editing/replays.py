@@ -24,6 +24,10 @@ def accepted_edits(project_id: int, campaign: Campaign | None = None) -> QuerySe
     return edits.filter(campaign=campaign) if campaign else edits.filter(campaign__simulated=False)
 
 
+def _holds_work_of(pool: Pool, campaign: Campaign) -> bool:
+    return campaign.pool_id == pool.pk or pool.entries.filter(image__edit__campaign=campaign).exists()
+
+
 @transaction.atomic
 def plan_replay(
     *,
@@ -38,10 +42,10 @@ def plan_replay(
     lock_project(pool.project_id)
     if campaign and campaign.project_id != pool.project_id:
         raise Refused("The campaign and the pool must be in the same project.")
-    if campaign and campaign.simulated and campaign.pool_id != pool.pk:
+    if campaign and campaign.simulated and not _holds_work_of(pool, campaign):
         raise Refused(
-            f"“{campaign}” is simulated, so its recipes are replayed only in its own pool, “{campaign.pool}”. "
-            "Use observers' recipes, or the built-in ones."
+            f"“{campaign}” is simulated, so its recipes are replayed only in its own pool, “{campaign.pool}”, and in "
+            "those that a balance plan made of it. Use observers' recipes, or the built-in ones."
         )
     if campaign and built_in:
         raise Refused("Replay either a campaign's recipes or the built-in ones, not both.")
