@@ -1,5 +1,6 @@
 from beholder.annotations import models
 from beholder.platform.admin import show_in_admin
+from beholder.platform.admin_paging import counting_ahead
 
 show_in_admin(models.Study, "name", "project", "state", "design", "simulated", "opened_at", list_filter=["state"])
 show_in_admin(models.Quota, "study", "image", "taken", "target", list_filter=["study"])
@@ -15,6 +16,7 @@ show_in_admin(
     "score",
     "response_ms",
     list_filter=["study"],
+    get_paginator=counting_ahead,
 )
 show_in_admin(models.Campaign, "name", "project", "pool", "simulated", "created_at")
 show_in_admin(models.Observer, "campaign", "number", "revoked", list_filter=["campaign"])
