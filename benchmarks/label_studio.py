@@ -41,15 +41,16 @@ OFFLINE = {
     "LATEST_VERSION_CHECK": "false",
     "FEATURE_FLAGS_OFFLINE": "true",
 }
-SETTINGS = """
-from label_studio.core.settings.label_studio import *
-DATABASES["default"]["CONN_MAX_AGE"] = None
-assert not (COLLECT_ANALYTICS or SENTRY_DSN or FRONTEND_SENTRY_DSN or LATEST_VERSION_CHECK or DEBUG)
-assert FEATURE_FLAGS_OFFLINE
+APPLICATION = """
+from django.conf import settings as s
+from django.core.wsgi import get_wsgi_application
+application = get_wsgi_application()
+s.DATABASES["default"]["CONN_MAX_AGE"] = None
+assert not (s.COLLECT_ANALYTICS or s.SENTRY_DSN or s.FRONTEND_SENTRY_DSN or s.LATEST_VERSION_CHECK or s.DEBUG)
+assert s.FEATURE_FLAGS_OFFLINE
 """
 SET_UP = f"""
-import datetime, json, sys, django
-django.setup()
+import datetime, json, sys, served
 from django.core.management import call_command
 from organizations.models import Organization
 from projects.models import Project
@@ -89,7 +90,7 @@ def install(environment):
 def label_studio(environment, folder, database, *, raters, sampling):
     """Gives its port, its project and a token for each rater."""
     python, address = install(environment), urlsplit(database)
-    (folder / "benchmark_settings.py").write_text(SETTINGS)
+    (folder / "served.py").write_text(APPLICATION)
     settings = OFFLINE | {
         "BASE_DATA_DIR": str(folder),
         "DJANGO_DB": "default",
@@ -102,7 +103,7 @@ def label_studio(environment, folder, database, *, raters, sampling):
     env = os.environ | {f"LABEL_STUDIO_{name}": value for name, value in settings.items()}
     env |= {
         "LOG_LEVEL": "ERROR",
-        "DJANGO_SETTINGS_MODULE": "benchmark_settings",
+        "DJANGO_SETTINGS_MODULE": "label_studio.core.settings.label_studio",
         "PYTHONPATH": f"{folder}{os.pathsep}{next(environment.glob('lib/*/site-packages/label_studio'))}",
         "XDG_CONFIG_HOME": str(folder),
         "XDG_DATA_HOME": str(folder),
@@ -112,7 +113,7 @@ def label_studio(environment, folder, database, *, raters, sampling):
     assert made.returncode == 0, made.stderr
     serve = [python, "-m", "granian", "--interface", "wsgi", "--host", "127.0.0.1", "--port", port := free_port()]
     serve += ["--workers", min(CORES, 8), "--blocking-threads", THREADS, "--workers-kill-timeout", 3]
-    with running([*serve, "core.wsgi:application"], signal.SIGTERM, env=env, cwd=folder):
+    with running([*serve, "served:application"], signal.SIGTERM, env=env, cwd=folder):
         health = f"http://127.0.0.1:{port}/health/"
         wait_for(lambda: httpx.get(health, timeout=120).is_success, seconds=180, ignoring=[httpx.TransportError])
         yield port, *json.loads(made.stdout.splitlines()[-1])

@@ -170,7 +170,7 @@ class Rehearsal:
         self.api.post(f"studies/{FINAL}/measure", json={}).raise_for_status()
         self.wait_for_jobs("measure")
         values = self.get(f"studies/{FINAL}/measurements?limit=1")["results"][0]["values"]
-        stage.outcome = f"{len(values)} metrics, which is all but depth, of {self.progress['images']:,} images"
+        stage.outcome = f"All {len(values)} standard metrics, without depth, of {self.progress['images']:,} images"
 
     def report(self, stage):
         self.run("report", "--study", FINAL, "-o", folder := self.folder / "report")

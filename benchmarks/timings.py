@@ -22,11 +22,11 @@ from tempfile import TemporaryDirectory, gettempdir
 from tests.servers import postgresql
 
 LIMIT_MS = 200
-SLOW_SECONDS = 0.4
+ONCE_ABOVE_MS = 1500
 BYTES_AT_THE_PAPERS_SIZE = 0.8e9
 
 
-def timed(case, clock):
+def timed(case, clock, repeats):
     """Milliseconds and queries. What is quick is run once to warm up, and then gives its median."""
     from django.db import connection
 
@@ -40,8 +40,8 @@ def timed(case, clock):
             )
 
     runs = [once()]
-    if case.repeats > 1 and runs[0][0] < 10_000 * SLOW_SECONDS:
-        runs = [once() for _ in range(case.repeats if runs[0][0] < 1000 * SLOW_SECONDS else 1)]
+    if case.repeatable and runs[0][0] < ONCE_ABOVE_MS:
+        runs = [once() for _ in range(repeats if runs[0][0] < 2 * LIMIT_MS else 1)]
     return statistics.median(ms for ms, _ in runs), runs[-1][1]
 
 
@@ -78,9 +78,10 @@ def measure(options, folder):
                 reasons[case.group, case.name] = case.run
                 continue
             try:
-                found[size] = timed(case, time.process_time if options.cpu else time.perf_counter)
+                found[size] = timed(case, time.process_time if options.cpu else time.perf_counter, options.repeats)
             except Exception as error:
                 reasons[case.group, case.name] = f"FAILED at {size:g}×: {type(error).__name__} {str(error)[:200]}"
+                print(case.name, reasons[case.group, case.name], file=sys.stderr)
         shutil.rmtree(scratch)
         print(f"Done with it after {time.perf_counter() - began:.0f} s", file=sys.stderr)
     return figures, reasons
@@ -134,6 +135,7 @@ def main():
     parser.add_argument("--postgresql", action="store_true")
     parser.add_argument("--markdown", type=Path, help="write the whole table there")
     parser.add_argument("--only", default="", help="cases whose group and name match, such as '^API GET'")
+    parser.add_argument("--repeats", type=int, choices=range(1, 10), default=3)
     parser.add_argument("--cpu", action="store_true", help="this process's CPU time, for a busy machine and SQLite")
     options = parser.parse_args()
     options.sizes = sorted(set(options.sizes))

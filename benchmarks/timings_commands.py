@@ -130,7 +130,7 @@ def command_cases(w, folder):
             continue
         else:
             work = lambda name=name: run(name, script.get(name, ""))  # noqa: E731
-        yield Case("Commands", f"beholder {name}", work, repeats=1)
+        yield Case("Commands", f"beholder {name}", work, repeatable=False)
 
 
 def library_cases(size):

@@ -84,8 +84,8 @@ def examples(w):
     w.release.refresh_from_db()
     pool, image, draft, small = w.pool.pk, w.image.pk, {"_path": {"name": "draft"}}, {"_path": {"pk": w.revised.pk}}
     voter, observer = {"_token": w.voter.ticket.token}, {"_token": w.edit.observer.key}
-    protocol = {name: value for name, value in model_to_dict(w.draft, Study.PROTOCOL + Study.RUNNING).items() if value}
-    protocol |= {"pool": pool, "min_window_width": 0, "min_window_height": 0, "checks": 0, "repeats": 0}
+    settings = model_to_dict(w.draft, Study.PROTOCOL + Study.RUNNING)
+    protocol = {name: value for name, value in settings.items() if str(value) not in ("None", "False")} | {"pool": pool}
     campaign = {"name": "new", "pool": pool, "observers": 4, "beautify": 20, "uglify": 20, "reuse_originals": True}
     replay = {"pool": pool, "count": 10, "reuse_originals": True}
     everything = {"filters": {}, "expected": w.pool.entries.count()}
@@ -97,6 +97,7 @@ def examples(w):
     revising = {"preset": "natural", "strength": 1, "network": "resnet18", "seed": 0, "steps": 20, "contexts": 4}
     joining = {"_stranger": True, "_path": {"key": w.invited.link.rstrip("/").rpartition("/")[2]}}
     pages = {
+        "GET /readyz": "it needs running workers",
         "GET /join/{key}/": joining,
         "POST /join/{key}/": joining | {"username": "new", "password1": PASSWORD, "password2": PASSWORD},
         "POST /admin/login/": "the same as /login/",
@@ -120,7 +121,7 @@ def examples(w):
         "POST /campaigns/{pk}/review/": {"assignment": w.edit.pk, "reason": "blank"},
         "POST /pools/{pk}/act/": {"action": "exclude", "reason": "people", "everything": everything["expected"]},
         "POST /pools/{pk}/checks/": {"check": "inspect"},
-        "POST /pools/{pk}/duplicates/": {"image": [image, w.copy.pk]},
+        "POST /pools/{pk}/duplicates/": {"image": [image, w.copy.pk], "action": "exclude"},
         "POST /pools/{pk}/credits/": credits,
         "POST /pools/{pk}/log/": {"undo": w.credit.pk},
         "POST /pools/{pk}/revisions/": small | {"job": w.stopped.pk, "retry": 1},
@@ -164,11 +165,11 @@ def examples(w):
         "POST pools/{pk}/changes": everything | {"action": "exclude", "reason": "people"},
         "POST pools/{pk}/credits": credits,
         "POST pools/{pk}/crops": {"images": [image]},
-        "POST pools/{pk}/duplicates": {"sets": [[image, w.copy.pk]]},
+        "POST pools/{pk}/duplicates": {"sets": [[image, w.copy.pk]], "exclude_copies": True},
         "PUT pools/{pk}/size-range": {"min_width": 100},
         "POST pools/{pk}/revisions": {"count": 10},
         "POST pools/{pk}/ratings/imports": ratings,
-        "POST pools/{pk}/analyses": {"boxes": ("boxes.csv", b"image,x,y,w,h\n0.jpg,90,90,150,150\n")},
+        "POST pools/{pk}/analyses": {"boxes": ("boxes.csv", b"image,x,y,w,h\n0.jpg,90,90,99,99\n1.jpg,90,90,99,99\n")},
         "POST pools/{pk}/paired-studies": small | {"name": "new"},
         "POST jobs/{pk}/cancel": {"_path": {"pk": w.queued.pk}},
         "POST jobs/{pk}/retry": {"_path": {"pk": w.stopped.pk}},
@@ -188,6 +189,7 @@ def examples(w):
         "PUT studies/{name}/barred": {"outside_ids": ["a", "b"]},
         "PUT studies/{name}/raters/{rater}": {"excluded_because": "careless"},
         "PUT studies/{name}/visits/{visit}": {"_path": {"visit": w.voter.ticket.visit_id}, "pay": True},
+        "POST studies/{name}/purge-ids": {"_first": lambda: Study.objects.update(state="closed")},
         "POST studies/{name}/payouts": {"purpose": "approve"},
         "POST studies/{name}/reconcile": outside,
         "POST studies/{name}/analyses": {"network": "resnet18", "contexts": 1},

@@ -23,7 +23,7 @@ class Case:
     name: str
     run: object
     """Raises if it did not do its work. A sentence instead says why the case is not timed here."""
-    repeats: int = 3
+    repeatable: bool = True
 
 
 def routes(patterns=None, prefix=""):
@@ -73,6 +73,7 @@ def request_cases(w, restore_files):
                 _check(browser.get(path, headers=headers), group)
                 return
             with transaction.atomic():
+                example.get("_first", dict)()
                 _check(_write(browser, method, path, body, headers), group)
                 transaction.set_rollback(True)
             if method == "DELETE" or "delete" in body:

@@ -5,7 +5,6 @@ and exports are made while it is small, so that their pages have something to sh
 """
 
 import re
-from dataclasses import asdict
 from types import SimpleNamespace
 
 from beholder.platform.invitations import invite
@@ -194,20 +193,30 @@ def _grow_pool(w, count, originals, share):
     beautified, edits = round(share * BEAUTIFIED), round(share * BEAUTIFIED) + round(share * UGLIFIED)
     scenes = copy(platform.Scene.objects.all(), originals)
     first = platform.Image.objects.latest("pk").pk + 1
-    image, name, scene_of = f"{first} + n", f"'copy-' || ({first} + n) || '.jpg'", f"{scenes} + n % {originals}"
-    shared = asdict(store_pixels(landscape(0, (96, 64))))
-    copy(
-        platform.Image.objects.filter(pk=w.image.pk),
-        count,
-        name=name,
-        folded_name=name,
-        digest=f"'{shared['digest']}'",
-        upload_digest="''",
-        scene_id=scene_of,
-        source_id=f"CASE WHEN n >= {originals} THEN {first - originals} + n END",
-        kind=f"CASE WHEN n < {originals} THEN 'original' WHEN n < {originals + beautified} THEN 'beautified'"
-        f" WHEN n < {originals + edits} THEN 'uglified' ELSE 'auto-uglified' END",
-    )
+    image, scene_of = f"{first} + n", f"{scenes} + n % {originals}"
+    digest = store_pixels(landscape(0, (96, 64))).digest
+    for rows, start, end, kind in (
+        (platform.Image.objects.filter(pk=w.image.pk), 0, originals, "original"),
+        (platform.Image.objects.filter(edit=w.edit), originals, originals + beautified, "beautified"),
+        (platform.Image.objects.filter(edit=w.edit), originals + beautified, originals + edits, "uglified"),
+        (platform.Image.objects.filter(replayed__replay=w.replay), originals + edits, count, "auto-uglified"),
+    ):
+        name, source = f"'copy-' || ({first + start} + n) || '.jpg'", f"{first + start - originals} + n"
+        files = {"digest": f"'{digest}'", "upload_digest": "''"}
+        if not start:
+            origin = f"""'{{"method": "import", "version": 1, "fit": [1200, 800], "file": "' || {name} || '"}}'"""
+            files["provenance"] = origin if connection.vendor == "sqlite" else f"CAST({origin} AS JSONB)"
+        family = {"scene_id": f"{scenes} + ({start} + n) % {originals}", "source_id": source if start else "NULL"}
+        copy(
+            rows,
+            end - start,
+            id=f"{first + start} + n",
+            name=name,
+            folded_name=name,
+            kind=f"'{kind}'",
+            **family,
+            **files,
+        )
     copy(w.pool.entries.filter(excluded_because=""), count, image_id=image)
     copy(w.credit.values.all(), count, image_id=image)
     noise = "randomblob(2304)" if connection.vendor == "sqlite" else "t.grey"
