@@ -1,6 +1,6 @@
 """Asking for measurements, and reading them. Web processes import this, so it loads no metric."""
 
-from django.db.models import F, FilteredRelation, Q, QuerySet
+from django.db.models import QuerySet
 
 from beholder.analytics.models import MeasuredPool
 from beholder.annotations.models import Study
@@ -14,12 +14,6 @@ def images_of(owner: Study | Pool) -> QuerySet[Image]:
     if isinstance(owner, Pool):
         return Image.objects.filter(entries__pool=owner)
     return Image.objects.filter(pk__in=owner.quotas.values("image"))
-
-
-def with_metric(images: QuerySet[Image], metric: str) -> QuerySet[Image]:
-    """Adds `metric_value`, to sort and filter by. It is null where the image has none."""
-    chosen = FilteredRelation("measurements", condition=Q(measurements__metric=metric))
-    return images.annotate(chosen=chosen).annotate(metric_value=F("chosen__value"))
 
 
 def measuring_subject(owner: Study | Pool) -> Study | MeasuredPool:

@@ -67,9 +67,12 @@ def queue_report(*, study: Study, options: Options, by: User | None = None, **ch
     return report
 
 
+def report_keys(report: Report) -> list[str]:
+    return [f"{report.folder}/{path}" for path in (*report.files, BODY)] if report.built_at else []
+
+
 def delete_report(*, report: Report) -> None:
-    keys = [f"{report.folder}/{path}" for path in (*report.files, BODY)] if report.built_at else []
-    _delete(report, keys)
+    _delete(report, report_keys(report))
 
 
 def _delete(row: Report | OutsideRatings, keys: list[str]) -> None:

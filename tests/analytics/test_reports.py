@@ -10,14 +10,18 @@ from django.test import Client
 from scipy import stats
 
 from beholder.analytics.databases import stored_features, study_database
-from beholder.analytics.measurements import images_of, queue_measuring, with_metric
+from beholder.analytics.exports import queue_export
+from beholder.analytics.measurements import images_of, queue_measuring
 from beholder.analytics.models import Measurement, OutsideRatings, Report
+from beholder.analytics.releases.requests import queue_release
+from beholder.analytics.reports import queue_report
 from beholder.annotations.editing.campaigns import set_rejection
 from beholder.annotations.editing.replays import plan_replay, queue_replay
 from beholder.annotations.simulation import simulate_raters
-from beholder.annotations.studies import open_study
+from beholder.annotations.studies import delete_study, open_study
 from beholder.cli.demonstration.report import add_report
 from beholder.cli.report import report as report_command
+from beholder.errors import Refused
 from beholder.imaging.decode import read_image
 from beholder.imaging.metrics import measuring, registry
 from beholder.imaging.metrics.catalogue import REGISTERED, Metric
@@ -26,18 +30,13 @@ from beholder.platform.jobs.running import claim, execute, run_queued
 from beholder.platform.models import Job, Pool
 from beholder.platform.storage import load
 from beholder.reporting.analysis import analyse
+from beholder.reporting.options import Options
 from tests.annotations.editing import make_campaign, save
 from tests.factories import Person, api_of, browser_of, make_member, make_pool, make_study, other_project, run_jobs
 
 pytestmark = pytest.mark.django_db
 
 MARKUP = "<script>alert(1)</script>"
-
-
-@pytest.fixture(autouse=True)
-def long_lease(settings):
-    """A job's heartbeat has its own connection, which would wait for the test's transaction."""
-    settings.JOB_LEASE_SECONDS = 3600
 
 
 @pytest.fixture
@@ -78,8 +77,6 @@ def test_the_stimulus_is_measured_with_every_metric_on_every_core():
     for row, image in zip(rows, images_of(pool).order_by("pk"), strict=True):
         expected = measuring.measure(read_image(io.BytesIO(load(image.key("stimulus")))))
         assert row["values"] == pytest.approx(expected, rel=1e-4)
-    lightest = with_metric(images_of(pool), "mean_l").filter(metric_value__gt=0).order_by("-metric_value")
-    assert [image.metric_value for image in lightest] == sorted((row["values"]["mean_l"] for row in rows), reverse=True)
 
 
 def test_a_value_is_computed_once_across_stops_and_studies_until_its_version_changes(calls, monkeypatch):
@@ -228,6 +225,29 @@ def test_the_command_reports_on_a_study_beside_another(calls, monkeypatch, tmp_p
 
     assert f"{other.name} (6, simulated)" in (tmp_path / "report.html").read_text()
     assert (len(calls), Report.objects.get().job.state) == (6, "done")
+
+
+def test_a_deleted_study_leaves_no_job_and_no_file(calls, django_capture_on_commit_callbacks):
+    study, user = rated_study(2), make_member(None, "owner")
+    report = queue_report(study=study, options=Options())
+    release, export = queue_release(study=study, private=True), queue_export(study=study, images=False, by=user)
+    run_jobs()
+    for row in (report, release, export):
+        row.refresh_from_db()
+    archive = Job.objects.about(release).get().result["file"]
+    keys = [f"{report.folder}/report.html", f"{report.folder}/body.html", release.snapshot, archive]
+    keys.append(export.result["file"])
+    assert all(map(default_storage.exists, keys))
+    Job.objects.about(report).update(state="running")
+    with pytest.raises(Refused, match="is working on this study"):
+        delete_study(study=study)
+    Job.objects.about(report).update(state="done")
+
+    with django_capture_on_commit_callbacks(execute=True):
+        delete_study(study=study)
+
+    assert not any(map(default_storage.exists, keys))
+    assert not Job.objects.exists()
 
 
 def test_the_demonstration_queues_its_report_once():
