@@ -39,6 +39,8 @@ def verify_release(files: Files, on_file: Callable[[], object] = lambda: None) -
             "{name} {version} of {date}: {study[images]:,} images and {study[counted_votes]:,} votes".format(**manifest)
             + " (simulated)" * manifest["study"]["simulated"]
         )
+    except Refused:
+        raise
     except (
         LookupError,
         TypeError,

@@ -1,6 +1,7 @@
 """The balance that is wanted. Plain Python, so that web processes can check a request."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -32,13 +33,16 @@ class Target:
         return sum(abs(amount / total - share) for amount, share in zip(amounts, self.shares, strict=True)) / 2
 
 
+EVEN = Target()
+
+
 def make_target(weights: Sequence[float] | None = None, tolerance: float = TOLERANCE) -> Target:
     """`weights` may be shares, percentages or any other proportions.
 
     >>> make_target([1, 2, 1]).shares
     (0.25, 0.5, 0.25)
     """
-    weights = weights or UNIFORM
+    weights = UNIFORM if weights is None or not len(weights) else weights
     if not 2 <= len(weights) <= MAX_BINS or not all(weight >= 0 for weight in weights):
         raise Refused(f"A target needs 2 to {MAX_BINS} shares of 0 or more, such as 20 20 20 20 20.")
     if not 0 < (total := sum(weights)) < math.inf:
@@ -50,9 +54,10 @@ def make_target(weights: Sequence[float] | None = None, tolerance: float = TOLER
 
 def parse_shares(text: str) -> list[float]:
     """Numbers with spaces, commas, semicolons or colons between them, and perhaps per cent signs."""
-    separators = ";:%" if " " in text.strip() and ", " not in text else ",;:%"
+    # Beside any other separator, a comma with no space after it is a decimal comma.
+    words = re.sub(r", |[;:%]", " ", text).replace(" ,", " ").split()
     try:
-        return [float(word) for word in text.translate(dict.fromkeys(map(ord, separators), " ")).split()]
+        return [float(word) for word in (words[0].split(",") if len(words) == 1 else words)]
     except ValueError:
         raise Refused(f"“{text[:100]}” is not a list of shares such as 20 20 20 20 20. Use decimal points.") from None
 

@@ -40,12 +40,14 @@ def test_a_selection_follows_its_seed_and_names_the_limiting_bin():
         select_balanced(scores[50:], Target(), points=5, seed=0)
 
 
-@pytest.mark.parametrize("text", ["1,2,1", "25% 50% 25%", "0.25, 0.5, 0.25", " 1;2;1 ", "1:2:1"])
+@pytest.mark.parametrize("text", ["1,2,1", "25% 50% 25%", "0.25, 0.5, 0.25", " 1;2;1 ", "1:2:1", "25%,50%,25%"])
 def test_shares_are_read_as_people_type_them(text):
     assert make_target(parse_shares(text)).shares == (0.25, 0.5, 0.25)
 
 
-@pytest.mark.parametrize("text", ["1", "0,25 0,5 0,25", "1 nan", "1 inf", "0 0", "1 -1 3", "even"])
+@pytest.mark.parametrize(
+    "text", ["1", "0,25 0,5 0,25", "33,3;33,3;33,3", "0,25, 0,75", "1 nan", "1 inf", "0 0", "1 -1 3", "even"]
+)
 def test_unusable_shares_are_refused(text):
     with pytest.raises(Refused):
         make_target(parse_shares(text))
