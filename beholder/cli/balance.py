@@ -2,7 +2,7 @@ from typing import Annotated, Any
 
 import typer
 
-from beholder.cli.study import find_study
+from beholder.cli.finding import find_study
 from beholder.errors import Refused
 from beholder.scoring.balance_target import parse_shares
 

@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from beholder.drafts import draft_of
+from beholder.drafts import check_outputs, draft_of
 from beholder.errors import Refused
 
 if TYPE_CHECKING:
     from beholder.imaging.edits.recipe import Recipe
-    from beholder.imaging.pixels import Pixels
 
 
 def edit(
@@ -33,6 +32,7 @@ def edit(
     ] = None,
 ) -> None:
     """Apply a recipe of edits to an image."""
+    from beholder.imaging.decode import read_named
     from beholder.imaging.edits.palettes import palette_from_image
     from beholder.imaging.edits.render import render
     from beholder.imaging.encode import encode_master, encode_stimulus
@@ -42,15 +42,16 @@ def edit(
         raise Refused(f"{output} should end in .png or .jpg.")
     if not (recipe_file or built_in or palette):
         raise Refused("Say what to do: give a RECIPE.json, --built-in NAME or --palette PICTURE.")
-    _check_outputs(output, save_recipe, inputs=[path for path in (image, recipe_file, palette) if path])
+    inputs = [path for path in (image, recipe_file, palette) if path]
+    check_outputs({"-o": output, "--save-recipe": save_recipe}, inputs=inputs)
 
     recipe = _choose_recipe(recipe_file, built_in)
     if seed is not None:
         recipe = recipe.with_seed(seed)
     if palette:
         source = "".join(filter(str.isprintable, palette.name))
-        recipe = recipe.with_step(palette_from_image(_read(palette), source=source))
-    files = {output: encode(render(_read(image), recipe))}
+        recipe = recipe.with_step(palette_from_image(read_named(palette), source=source))
+    files = {output: encode(render(read_named(image), recipe))}
     if save_recipe:
         files[save_recipe] = f"{json.dumps(recipe.to_data(), indent=2)}\n".encode()
     _write_whole(files)
@@ -69,27 +70,6 @@ def _choose_recipe(file: Path | None, name: str | None) -> "Recipe":
     raise Refused(
         f"No built-in recipe is called {name!r}. Uglify: {', '.join(UGLIFY)}. Beautify: {', '.join(BEAUTIFY)}."
     )
-
-
-def _read(path: Path) -> "Pixels":
-    from beholder.imaging.decode import read_image
-
-    try:
-        return read_image(path)
-    except Refused as refusal:
-        raise Refused(f"{path}: {refusal}.") from None
-
-
-def _check_outputs(picture: Path, recipe: Path | None, *, inputs: list[Path]) -> None:
-    if recipe and recipe.resolve() == picture.resolve():
-        raise Refused("Give -o and --save-recipe different names.")
-    for path in filter(None, (picture, recipe)):
-        if path.exists() and any(path.samefile(source) for source in inputs):
-            raise Refused(f"{path} is an input. Give the output another name.")
-        if path.exists() and not path.is_file():
-            raise Refused(f"{path} is not an ordinary file. Give the output another name.")
-        if not path.parent.is_dir():
-            raise Refused(f"The folder {path.parent} does not exist. Create it first.")
 
 
 def _write_whole(files: dict[Path, bytes]) -> None:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from beholder.cli.study import find_study
+from beholder.cli.finding import find_study
 from beholder.errors import Refused
 from beholder.scoring.balance_target import TOLERANCE, parse_shares
 

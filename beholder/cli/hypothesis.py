@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from beholder.cli.compare import Output, write_rows
+from beholder.cli.finding import find_study
 from beholder.cli.importing import ProjectName
-from beholder.cli.study import find_study, print_sensitivity
+from beholder.cli.results import Output, print_notes, write_table
+from beholder.cli.study import print_sensitivity
+from beholder.drafts import check_outputs, save_whole
 from beholder.errors import Refused
 
 if TYPE_CHECKING:
@@ -43,11 +45,18 @@ def concepts(
     from beholder.analytics.hypothesis.findings import find_concepts
     from beholder.analytics.hypothesis.folders import check_output, files_in, mean_votes
     from beholder.neural.analyses_options import ConceptOptions
+    from beholder.tables.ratings import read_ratings
+    from beholder.tables.reading import SIMULATED
 
     options = ConceptOptions(network=network, contexts=contexts, seed=seed)
     check_output(output, images, ratings)
-    scores, notes = mean_votes(files := files_in(images), ratings, scale)
-    _run(lambda bench: find_concepts(scores, options, bench), files, notes, output, device, weights)
+    rated = read_ratings(ratings, scale=scale)
+    scores, notes = mean_votes(files := files_in(images), rated)
+    if simulated := SIMULATED in rated.marks:
+        notes.append("The votes are simulated, so τ says nothing about the images.")
+    _run(
+        lambda bench: find_concepts(scores, options, bench, simulated=simulated), files, notes, output, device, weights
+    )
 
 
 @app.command()
@@ -82,11 +91,11 @@ def _run(
     weights: Path | None,
 ) -> None:
     from beholder.analytics.hypothesis.findings import Bench
-    from beholder.analytics.hypothesis.folders import FolderCache, read_named, save_whole
+    from beholder.analytics.hypothesis.folders import FolderCache
     from beholder.cli.progress import progress_bar
+    from beholder.imaging.decode import read_named
 
-    for note in notes:
-        typer.echo(f"Note: {note}", err=True)
+    print_notes(notes)
     with progress_bar() as bar:
         task = bar.add_task("Analysing", total=None)
 
@@ -128,6 +137,7 @@ def draft(
 @app.command()
 def verdict(name: Annotated[str, Argument(help="A study of any design.")], output: Output = None) -> None:
     """How each kind of derived image fared against its original, from the votes as they stand."""
+    check_outputs({"-o": output})
     study = find_study(name)
     from beholder.analytics.answers import read_answers
     from beholder.analytics.hypothesis.judging import judge
@@ -135,5 +145,4 @@ def verdict(name: Annotated[str, Argument(help="A study of any design.")], outpu
 
     if not (rows := judge(study, read_answers(study), Standing.PLACED)):
         raise Refused(f"“{study}” has no verdict: it is still a draft, or it rates no derived images.")
-    rows = [row | {"simulated": True} if study.simulated else row for row in rows]
-    write_rows(list(rows[0]), rows, output)
+    write_table(output, rows[0], (row.values() for row in rows), marks=["simulated"] * study.simulated)

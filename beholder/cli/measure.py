@@ -9,6 +9,8 @@ from typing import Annotated
 
 import typer
 
+from beholder.cli.results import Output, write_table
+from beholder.drafts import check_outputs
 from beholder.errors import Refused
 
 _MORE = "More columns"
@@ -16,9 +18,7 @@ _MORE = "More columns"
 
 def measure(
     paths: Annotated[list[Path] | None, typer.Argument(metavar="PATH...", help="Images, or folders of them.")] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="OUT.csv", help="Write here, not to standard output.")
-    ] = None,
+    output: Output = None,
     fit: Annotated[
         str | None, typer.Option(metavar="WxH", help="Shrink larger images to fit. The paper's fit 1200x800.")
     ] = None,
@@ -39,8 +39,8 @@ def measure(
 ) -> None:
     """Measure contrast, colour, focus, Fourier slope, complexity, symmetry and depth: one row for each image."""
     from beholder.imaging.metrics import registry
-    from beholder.tables.writing import deliver_csv
 
+    check_outputs({"-o": output})
     # Worker processes load their metrics from the environment.
     if alexnet:
         os.environ[registry.ALEXNET_VARIABLE] = str(alexnet)
@@ -50,7 +50,7 @@ def measure(
     known = registry.all_metrics().values()
     if list_metrics:
         listed = ([metric.name, metric.version, metric.kind, metric.title, metric.description] for metric in known)
-        deliver_csv(output, ["name", "version", "kind", "title", "description"], listed)
+        write_table(output, ["name", "version", "kind", "title", "description"], listed)
         return
     if not paths:
         raise Refused("Name the images, or the folders, to measure.")
@@ -65,7 +65,7 @@ def measure(
         named = registry.find_metrics(dict.fromkeys(re.split(r"[,\s]+", only.strip(", "))))
         columns = wanted = [metric.name for metric in named]
     rows = _rows(_name_files(paths, output), columns, wanted, _parse_box(fit) if fit else None)
-    deliver_csv(output, ["image", *columns], rows)
+    write_table(output, ["image", *columns], rows)
 
 
 def _parse_box(text: str) -> tuple[int, int]:
@@ -76,7 +76,7 @@ def _parse_box(text: str) -> tuple[int, int]:
 
 def _name_files(paths: list[Path], output: Path | None) -> dict[Path, str]:
     """Each file once, under its name; namesakes get as many of their folders as it takes to tell them apart."""
-    from beholder.imaging.files import find_files
+    from beholder.imaging.files import find_files, printable
 
     # A link keeps its own name, so only its folder is resolved.
     files = list(dict.fromkeys(file.parent.resolve() / file.name for file, _ in find_files(paths)))
@@ -95,7 +95,7 @@ def _name_files(paths: list[Path], output: Path | None) -> dict[Path, str]:
         names |= {file: Path(*file.parts[-parts:]).as_posix() for file in files}
         counts = Counter(names[file] for file in files)
         files = [file for file in files if counts[names[file]] > 1]
-    return {file: os.fsencode(name).decode(errors="backslashreplace") for file, name in names.items()}
+    return {file: printable(name) for file, name in names.items()}
 
 
 def _rows(

@@ -4,8 +4,8 @@ from urllib.parse import quote
 
 import typer
 
+from beholder.cli.finding import find_study
 from beholder.cli.jobs import run_with_bar
-from beholder.cli.study import find_study
 from beholder.errors import Refused
 from beholder.scoring.balance_target import parse_shares
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from beholder.cli.results import print_notes
 from beholder.errors import Refused
 from beholder.reporting.options import Options
 
@@ -125,15 +126,14 @@ def _of_files(loaded: "list[Loaded]", options: Options, *, depth: bool, shrink: 
         if whole:
             pictures = loaded[0].files.__getitem__
             files = build_files(analysis, pictures, lambda done, total: bar.update(task, completed=done, total=total))
-    for note in filter(None, [analysis.warning, *analysis.notes]):
-        typer.echo(f"Note: {note}", err=True)
+    print_notes(filter(None, [analysis.warning, *analysis.notes]))
     for row in analysis.tables["left_out"]:
         typer.echo(f"Left out {row['name']}, {row['cause']}.", err=True)
     return files
 
 
 def _of_study(name: str, other: str | None, options: Options, *, depth: bool) -> dict[str, bytes]:
-    from beholder.cli.study import find_study
+    from beholder.cli.finding import find_study
 
     study = find_study(name)
     from beholder.analytics.reports import create_report, report_file, summary_of
@@ -142,6 +142,5 @@ def _of_study(name: str, other: str | None, options: Options, *, depth: bool) ->
     made = create_report(study=study, options=options, depth=depth, compare_study=find_study(other) if other else None)
     run_with_bar("Reporting", kind=made.job_kind, subject=made)
     made.refresh_from_db()
-    for note in summary_of(made)["notes"]:
-        typer.echo(f"Note: {note}", err=True)
+    print_notes(summary_of(made)["notes"])
     return {path: report_file(made, path) for path in made.files if not path.endswith(".zip")}

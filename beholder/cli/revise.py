@@ -3,13 +3,12 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from beholder.drafts import draft_of
+from beholder.drafts import save_whole
 from beholder.errors import Refused
 
 if TYPE_CHECKING:
@@ -18,9 +17,6 @@ if TYPE_CHECKING:
     from beholder.neural.settings import Settings
 
 _METHOD, _MACHINE = "Method", "Machine"
-# Photos wait at full size for their batch, so a batch of large ones is cut short.
-_BATCH_PIXELS = 60_000_000
-_HEATMAP_BOX = (600, 600)
 
 
 @dataclass(frozen=True)
@@ -63,6 +59,7 @@ def revise(
     batch: Annotated[int | None, Option(help="Photos optimised together.", rich_help_panel=_MACHINE)] = None,
 ) -> None:
     """Revise photos so that a network's salient concepts grow stronger."""
+    from beholder.neural.extra import require_extra
     from beholder.neural.settings import Settings
 
     settings = Settings(
@@ -76,8 +73,7 @@ def revise(
         strength=strength,
         mask=mask,
     )
-    if not all(map(find_spec, ("torch", "safetensors", "huggingface_hub"))):
-        raise Refused("Revision needs the neural extra: in Beholder's folder, run pip install '.[neural]'")
+    require_extra()
     tasks = _plan(image, output, edges, heatmaps)
     _refuse_clashes(tasks, report)
     machine = {"device": device, "weights": weights, "fp32": fp32, "batch": batch}
@@ -147,6 +143,7 @@ def _run(
     """Revise and write batch by batch, so that an interruption keeps what is finished. Returns the number skipped."""
     from beholder.cli.progress import progress_bar
     from beholder.neural.reviser import Reviser
+    from beholder.neural.settings import BATCH_PIXELS
 
     reviser = Reviser(settings.network, **machine)
     reports: list[dict[str, Any]] = []
@@ -169,7 +166,7 @@ def _run(
                     raise Refused(f"{task.source}: {error}") from None
                 note(f"Skipped {task.name}: {error}")
                 skipped += 1
-            full = len(waiting) >= reviser.batch or sum(photo.size for _, photo, _ in waiting) > 3 * _BATCH_PIXELS
+            full = len(waiting) >= reviser.batch or sum(photo.size for _, photo, _ in waiting) >= 3 * BATCH_PIXELS
             if waiting and (full or task is tasks[-1]):
                 batch, photos, edge_maps = zip(*waiting, strict=True)
                 waiting = []
@@ -180,7 +177,7 @@ def _run(
                     change = result.revision.loss_change
                     note(f"{finished.output}: " + ("written" if change is None else f"held-out loss {change:+z.1%}"))
                 if report:
-                    _save(report, (json.dumps(reports if folder else reports[0], indent=2) + "\n").encode())
+                    save_whole(report, (json.dumps(reports if folder else reports[0], indent=2) + "\n").encode())
     return skipped
 
 
@@ -202,17 +199,10 @@ def _read(task: _Task) -> tuple["Pixels", "Pixels | None"]:
 
 def _write(task: _Task, result: "Revised") -> None:
     from beholder.imaging.encode import encode_master
-    from beholder.imaging.pixels import fitted_size
-    from beholder.neural.heatmaps import heatmaps
+    from beholder.neural.heatmaps import heatmap_size, heatmaps
 
-    _save(task.output, encode_master(result.pixels))
+    save_whole(task.output, encode_master(result.pixels))
     if task.heatmaps:
         height, width = result.pixels.shape[:2]
-        for name, pixels in heatmaps(result.revision.fields, fitted_size((width, height), _HEATMAP_BOX)).items():
-            _save(task.heatmaps[name], encode_master(pixels))
-
-
-def _save(path: Path, data: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with draft_of(path) as draft:
-        draft.write_bytes(data)
+        for name, pixels in heatmaps(result.revision.fields, heatmap_size(width, height)).items():
+            save_whole(task.heatmaps[name], encode_master(pixels))

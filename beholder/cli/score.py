@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from beholder.cli.results import Output, print_notes, write_table
+from beholder.drafts import check_outputs
 from beholder.errors import Refused
 
 _COLUMNS = "Columns, by name or spreadsheet letter"
@@ -14,9 +16,7 @@ def score(
     votes: Annotated[
         Path, typer.Argument(metavar="VOTES.csv", help="Single votes (rater,image,score) or counts (image,c1,c2,…).")
     ],
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="OUT.csv", help="Write here, not to standard output.")
-    ] = None,
+    output: Output = None,
     raters: Annotated[
         Path | None, typer.Option(metavar="OUT.csv", help="Write each rater's bias, inconsistency and flag here.")
     ] = None,
@@ -49,24 +49,14 @@ def score(
     from beholder.tables.modelled import model_ratings
     from beholder.tables.rating_columns import Choices
     from beholder.tables.ratings import read_ratings
-    from beholder.tables.writing import deliver_csv, save_csv
 
-    for option, path in (("-o", output), ("--raters", raters)):
-        if path and _same_file(path, votes):
-            raise Refused(f"{path} is the input. Give {option} another name.")
-        if path and path.is_dir():
-            raise Refused(f"{path} is a folder. Give {option} the name of a file.")
-        if path and not path.parent.is_dir():
-            raise Refused(f"The folder {path.parent} does not exist.")
-    if output and raters and _same_file(output, raters):
-        raise Refused(f"-o and --raters both name {output}. Give each table its own file.")
+    check_outputs({"-o": output, "--raters": raters}, inputs=[votes])
     choices = Choices(image_column, rater_column, score_column, count_columns, time_column)
     ratings = read_ratings(votes, scale=scale, choices=choices, repeats=repeats)
     if ratings.votes is None and (raters or model):
         raise Refused(f"{votes} names no raters. --raters and --model need single votes: rater,image,score.")
     modelled = model_ratings(ratings, "crowd" if model is None or model == "default" else model)
-    for note in ratings.notes + modelled.notes:
-        typer.echo(f"Note: {note}", err=True)
+    print_notes(ratings.notes + modelled.notes)
 
     with progress_bar() as bar:
         task = bar.add_task("Scoring", total=None)
@@ -75,11 +65,6 @@ def score(
         )
     scores |= modelled.images
     if raters:
-        save_csv(raters, modelled.raters, zip(*modelled.raters.values(), strict=True))
-    header = ["image", *scores]
+        write_table(raters, modelled.raters, zip(*modelled.raters.values(), strict=True), marks=ratings.marks)
     rows = zip(ratings.images, *(column.tolist() for column in scores.values()), strict=True)
-    deliver_csv(output, header, rows)
-
-
-def _same_file(one: Path, other: Path) -> bool:
-    return one.samefile(other) if one.exists() and other.exists() else one.resolve() == other.resolve()
+    write_table(output, ["image", *scores], rows, marks=ratings.marks)

@@ -2,13 +2,13 @@ from typing import Annotated
 
 import typer
 
-from beholder.cli.study import find_study
+from beholder.cli.finding import find_study
 
 
 def simulate(
     name: Annotated[str, typer.Argument(help="The study to rehearse. It is not changed.")],
-    careless: Annotated[float, typer.Option(help="The share of raters who click at random.")] = 0.1,
-    vanishing: Annotated[float, typer.Option(help="The share who leave midway.")] = 0.15,
+    careless: Annotated[float | None, typer.Option(help="The share of raters who click at random.")] = None,
+    vanishing: Annotated[float | None, typer.Option(help="The share who leave midway.")] = None,
     seed: int = 0,
 ) -> None:
     """Rehearse a copy of a study with honest, careless and vanishing raters."""
@@ -16,7 +16,8 @@ def simulate(
     from beholder.analytics.rehearsals import open_rehearsal, rehearsal_arguments
     from beholder.cli.jobs import run_with_bar
 
-    arguments = rehearsal_arguments(careless, vanishing, seed)
+    shares = {name: share for name, share in (("careless", careless), ("vanishing", vanishing)) if share is not None}
+    arguments = rehearsal_arguments(**shares, seed=seed)
     copy = open_rehearsal(study)
     job = run_with_bar("Simulating raters", kind="rehearse", subject=copy, arguments=arguments)
     typer.echo(f"Simulated votes are in the study {copy}.")

@@ -5,13 +5,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from beholder.cli import raters
+from beholder.cli.finding import find_study
 from beholder.cli.importing import ProjectName
 from beholder.errors import Refused
 
 if TYPE_CHECKING:
     from beholder.annotations.models import Study
 
-app = typer.Typer(no_args_is_help=True, help="Draft, open, pause and close rating studies.")
+app = typer.Typer(no_args_is_help=True, help="Draft, open and close rating studies, and review and pay their raters.")
+app.add_typer(raters.app)
 
 TextFile = typer.Option(exists=True, dir_okay=False, help="A UTF-8 text file.")
 Setting = typer.Option("--set", metavar="NAME=VALUE", help="Any other setting, by its name in the API. Repeat it.")
@@ -21,15 +24,6 @@ class Design(StrEnum):
     CROWD = "crowd"
     CLASS = "class"
     PAIRS = "pairs"
-
-
-def find_study(name: str) -> "Study":
-    from beholder.config.installation import open_installation
-
-    open_installation()
-    from beholder.annotations.studies import study_named
-
-    return study_named(name)
 
 
 @app.command()

@@ -53,6 +53,14 @@ def read_image(source: Path | str | IO[bytes], *, fit: tuple[int, int] | None = 
         raise Refused(f"the file is damaged ({error})") from None
 
 
+def read_named(path: Path) -> Pixels:
+    """Like `read_image`, with the path in front of a refusal's cause."""
+    try:
+        return read_image(path)
+    except Refused as refusal:
+        raise Refused(f"{path}: {refusal}") from None
+
+
 def _why_unidentified(head: bytes) -> str:
     if not head:
         return "the file is empty"

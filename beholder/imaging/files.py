@@ -1,5 +1,6 @@
 """Finding the files under the paths that a user names."""
 
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePath
 
@@ -24,3 +25,8 @@ def find_files(paths: Iterable[Path]) -> Iterator[tuple[Path, str]]:
             yield path, path.name
         else:
             raise Refused(f"{path} is not a file or folder.")
+
+
+def printable(name: str) -> str:
+    """A file's name as text that can be written, even where its bytes are not UTF-8."""
+    return os.fsencode(name).decode(errors="backslashreplace")

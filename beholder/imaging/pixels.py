@@ -3,12 +3,21 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from beholder.errors import Refused
+
 Pixels = NDArray[np.uint8]
 """Upright sRGB, shape (height, width, 3)."""
 
 
 PAPER_BOX = (1200, 800)
 """The width and height that the paper's images fit within."""
+
+
+def require_pixels(pixels: Pixels) -> None:
+    if not isinstance(pixels, np.ndarray):
+        raise Refused(f"Pixels are a NumPy array, not a {type(pixels).__name__}. `read_image` makes one from a file.")
+    if pixels.dtype != np.uint8 or pixels.shape[2:] != (3,) or not pixels.size:
+        raise Refused(f"Pixels are uint8 of shape (height, width, 3), not {pixels.dtype} of shape {pixels.shape}.")
 
 
 def fitted_size(size: tuple[int, int], box: tuple[int, int]) -> tuple[int, int]:

@@ -1,6 +1,5 @@
 """Mean depth with a dense prediction transformer (Ranftl et al. 2021)."""
 
-import os
 from functools import cache
 from pathlib import Path
 
@@ -9,8 +8,6 @@ import torch
 from numpy.typing import NDArray
 from PIL import Image
 from torch.nn.functional import interpolate
-from transformers import DPTForDepthEstimation
-from transformers.utils import logging
 
 from beholder.imaging.pixels import Pixels, fitted_size
 from beholder.neural.devices import choose_device, true_fp32
@@ -22,26 +19,17 @@ FOLDER_VARIABLE = "BEHOLDER_DEPTH_MODEL"
 
 _FILES = ("config.json", "model.safetensors")
 _SHA256 = "c173e7fd575c4d6c2164621063fed3a0e7e2eb6adbfb7c1845b364bc0fed9ce8"
-_PINNED = PinnedModel(REPOSITORY, REVISION, _FILES, _SHA256, FOLDER_VARIABLE)
+_PINNED = PinnedModel(REPOSITORY, REVISION, _FILES, _SHA256, FOLDER_VARIABLE, "DPTForDepthEstimation")
 _PAPER_BOX = (150, 150)
 _INPUT = (384, 384)
 
 
 class DepthModel:
-    """Intel/dpt-large, from the model hub or from a folder that holds a copy of it.
-
-    It computes in fp32 everywhere, so that a stored value does not depend on the machine that measured it.
-    """
+    """Intel/dpt-large, from the model hub or from a folder that holds a copy of it."""
 
     def __init__(self, folder: Path | None = None, device: str | None = None) -> None:
         self.device = choose_device(device)
-        folder = _PINNED.verified_folder(folder)
-        logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-        logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-        network: torch.nn.Module = DPTForDepthEstimation.from_pretrained(
-            folder, use_safetensors=True, local_files_only=True, dtype=torch.float32
-        )
-        self._network = network.to(self.device).eval()
+        self._network = _PINNED.load(_PINNED.verified_folder(folder), self.device)
 
     def nearness(self, pixels: Pixels) -> NDArray[np.float32]:
         """Relative inverse depth, for the image shrunk to the paper's 150 pixels."""
@@ -63,6 +51,5 @@ class DepthModel:
 
 @cache
 def default_model() -> DepthModel:
-    """Loaded once a process, from the folder in BEHOLDER_DEPTH_MODEL if that is set."""
-    folder = os.environ.get(FOLDER_VARIABLE)
-    return DepthModel(Path(folder).expanduser() if folder else None)
+    """Loaded once a process."""
+    return DepthModel()

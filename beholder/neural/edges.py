@@ -5,8 +5,8 @@ import numpy as np
 from scipy.ndimage import gaussian_gradient_magnitude
 
 from beholder.errors import Refused
-from beholder.imaging.pixels import Pixels
-from beholder.neural.grid import SIDE, Floats, require_pixels
+from beholder.imaging.pixels import Pixels, require_pixels
+from beholder.neural.grid import SIDE, Floats
 
 # In CIELAB units per pixel: gentler slopes are shading, not edges.
 _SHADING = 1.5

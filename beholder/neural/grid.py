@@ -4,8 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from beholder.errors import Refused
-from beholder.imaging.pixels import Pixels
+from beholder.imaging.pixels import Pixels, require_pixels
 
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int64]
@@ -15,11 +14,6 @@ CELL = 8
 GRID = SIDE // CELL
 PLAYERS = GRID * GRID
 """Cells are the players of the game, numbered row by row from 0."""
-
-
-def require_pixels(pixels: Pixels) -> None:
-    if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] != 3 or not pixels.size:
-        raise Refused(f"A photo is uint8 of shape (height, width, 3), not {pixels.dtype} of shape {pixels.shape}.")
 
 
 def working_image(pixels: Pixels) -> Floats:

@@ -3,11 +3,16 @@
 import cv2
 import numpy as np
 
-from beholder.imaging.pixels import Pixels
+from beholder.imaging.pixels import Pixels, fitted_size
 from beholder.neural.grid import SIDE, Floats
 from beholder.neural.settings import Betas
 
 _BLUE_WHITE_RED = np.array([(20, 70, 170), (255, 255, 255), (190, 25, 35)])
+
+
+def heatmap_size(width: int, height: int) -> tuple[int, int]:
+    """The size at which the heatmaps of a photo are saved."""
+    return fitted_size((width, height), (600, 600))
 
 
 def heatmap(values: Floats, size: tuple[int, int] = (SIDE, SIDE)) -> Pixels:

@@ -1,12 +1,15 @@
 """A model of the hub at one exact revision, so that stored results never depend on which copy made them."""
 
 import hashlib
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import torch
 from huggingface_hub import hf_hub_download
 
 from beholder.errors import Refused
+from beholder.neural.extra import require_extra
 
 
 @dataclass(frozen=True)
@@ -18,10 +21,26 @@ class PinnedModel:
     sha256: str
     variable: str
     """The environment variable in which users name a folder that holds a copy."""
+    architecture: str
+    """Its class in `transformers`."""
+
+    def load(self, folder: Path, device: torch.device) -> torch.nn.Module:
+        """In fp32 everywhere, so that a stored value does not depend on the machine that made it."""
+        # It takes seconds, so a wrong folder is refused first.
+        import transformers
+
+        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        network: torch.nn.Module = getattr(transformers, self.architecture).from_pretrained(
+            folder, use_safetensors=True, local_files_only=True, dtype=torch.float32
+        )
+        return network.to(device).eval()
 
     def verified_folder(self, folder: Path | None) -> Path:
-        """`folder` once it is checked, or without one the cached download."""
-        folder = folder or self._download()
+        """`folder`, or else the one that the variable names, or else the cached download, once it is checked."""
+        require_extra("transformers")
+        named = os.environ.get(self.variable)
+        folder = folder or (Path(named).expanduser() if named else self._download())
         for name in self.files:
             if not (folder / name).is_file():
                 wanted = f"the {', '.join(self.files)} of {self.repository}"

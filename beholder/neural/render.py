@@ -1,19 +1,17 @@
 """Applying four fields to a photo of any size. Needs no torch."""
 
 import math
-import os
-from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
 
-from beholder.imaging.pixels import Pixels
-from beholder.neural.grid import SIDE, Floats, require_pixels
+from beholder.imaging.pixels import Pixels, require_pixels
+from beholder.neural.grid import SIDE, Floats
 from beholder.neural.operators import apply_operators, to_hsv
 from beholder.neural.settings import Betas, require_strength
+from beholder.parallel import map_in_threads
 
 _STRIP_PIXELS = 150_000
-_MAX_THREADS = 8
 
 
 def blur_sigma(height: int, width: int) -> float:
@@ -47,6 +45,5 @@ def render_fields(pixels: Pixels, fields: Floats, betas: Betas, strength: float 
         for channel, plane in enumerate(apply_operators(hsv, enlarged, scaled, exp=np.exp, blur=blur)):
             revised[top : top + strip, :, channel] = np.rint(255 * plane[top - start :][:strip])
 
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
-        list(pool.map(render_strip, range(0, height, strip)))
+    list(map_in_threads(render_strip, range(0, height, strip)))
     return revised

@@ -1,6 +1,5 @@
 """Zero-shot content screening with SigLIP (Zhai et al. 2023). Its verdicts are a model's, and only suggestions."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -10,8 +9,6 @@ import numpy as np
 import torch
 from PIL import Image
 from tokenizers import Tokenizer
-from transformers import SiglipModel
-from transformers.utils import logging
 
 from beholder.imaging.pixels import Pixels
 from beholder.neural.devices import Batcher, choose_device, true_fp32
@@ -41,7 +38,7 @@ NATURE = (
 
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _SHA256 = "2c63cb7d1f2e95ba501893cbb8faeb4ea9a3af295498d35097126228659c2af8"
-_PINNED = PinnedModel(REPOSITORY, REVISION, _FILES, _SHA256, FOLDER_VARIABLE)
+_PINNED = PinnedModel(REPOSITORY, REVISION, _FILES, _SHA256, FOLDER_VARIABLE, "SiglipModel")
 _INPUT = (224, 224)
 _TOKENS = 64
 _CROP = 0.6
@@ -73,12 +70,8 @@ class Screener:
     def __init__(self, folder: Path | None = None, device: str | None = None) -> None:
         self.device = choose_device(device)
         folder = _PINNED.verified_folder(folder)
-        logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-        logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-        network: torch.nn.Module = SiglipModel.from_pretrained(
-            folder, use_safetensors=True, local_files_only=True, dtype=torch.float32
-        )
-        parts = dict(network.to(self.device).eval().named_children())
+        network = _PINNED.load(folder, self.device)
+        parts = dict(network.named_children())
         self._vision, self._batcher = parts["vision_model"], Batcher(64 if self.device.type == "cuda" else 8)
         tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         # The text tower reads its last position, and was trained on prompts padded to full length.
@@ -115,6 +108,5 @@ class Screener:
 
 @cache
 def default_screener() -> Screener:
-    """Loaded once a process, from the folder in BEHOLDER_SCREENING_MODEL if that is set."""
-    folder = os.environ.get(FOLDER_VARIABLE)
-    return Screener(Path(folder).expanduser() if folder else None)
+    """Loaded once a process."""
+    return Screener()

@@ -16,6 +16,8 @@ MAX_STEPS = 2000
 MAX_CONTEXTS = 16
 MAX_STRENGTH = 2
 MAX_SEED = 2**63 - 1
+BATCH_PIXELS = 60_000_000
+"""Photos wait at full size for their batch, so a batch of large ones is cut short here."""
 MASKS = ("soft", "binary")
 
 

@@ -15,7 +15,7 @@ from beholder.reporting.matching import Names
 from beholder.tables.columns import Codes, quote
 from beholder.tables.rating_columns import Choices
 from beholder.tables.ratings import Ratings, Repeats, read_ratings
-from beholder.tables.reading import name_key, read_table
+from beholder.tables.reading import BALANCED, SIMULATED
 
 SELECTED_BY_SCORE = (
     "These images are a subset selected by score, so every correlation here describes that selection and not the "
@@ -68,14 +68,14 @@ def assemble(name: str, tables: Tables, available: Sequence[str]) -> tuple[Datab
         images=[available[image] for image in chosen],
         counts=counts,
         kinds=np.array([entries.get(image, unlisted).kind for image in chosen]),
-        scenes=_scenes(len(available), entries, sources)[chosen],
+        scenes=scenes_of(len(available), entries, sources)[chosen],
         sources=np.array([rows.get(sources.get(image, NO_SOURCE), NO_SOURCE) for image in chosen]),
         ballots=_ballots(ratings, list(rated.values())),
-        simulated=_says(tables, "simulated"),
+        simulated=SIMULATED in ratings.marks,
         notes=ratings.notes + manifest.notes,
         omissions=omissions,
     )
-    if _says(tables, "balancedsubset"):
+    if BALANCED in ratings.marks:
         database.notes.insert(0, SELECTED_BY_SCORE)
     if not manifest.entries:
         database.notes.append("No manifest gives kinds, so every image counts as unmodified and as its own scene.")
@@ -89,14 +89,6 @@ def assemble(name: str, tables: Tables, available: Sequence[str]) -> tuple[Datab
     return database, chosen
 
 
-def _says(tables: Tables, key: str) -> bool:
-    """The exports of a simulated study, and of a balanced subset, have a column that says so."""
-    table = read_table(tables.ratings, is_heading=tables.choices.is_heading)
-    keys = list(map(name_key, table.header))
-    cells = table.read([keys.index(key)])[0].values if key in keys else []
-    return any(cell.casefold() in ("true", "1", "yes") for cell in cells)
-
-
 def _match(names: Names, wanted: list[str], table: str, omissions: list[Omission]) -> dict[int, int]:
     """The row of each image that has one."""
     found = names.pair(wanted)
@@ -108,7 +100,7 @@ def _match(names: Names, wanted: list[str], table: str, omissions: list[Omission
     return {image: row for row, image in enumerate(found) if isinstance(image, int)}
 
 
-def _scenes(images: int, entries: dict[int, Entry], sources: dict[int, int]) -> Codes:
+def scenes_of(images: int, entries: dict[int, Entry], sources: dict[int, int]) -> Codes:
     """Images share a scene through any chain of sources and scene names, even where a source has no file."""
     first: dict[tuple[str, str], int] = {}
     links = list(sources.items())

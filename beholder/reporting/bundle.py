@@ -3,21 +3,26 @@
 import io
 import json
 from base64 import b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO, Any
+
+import numpy as np
 
 from beholder.errors import Refused
 from beholder.imaging.decode import read_image
 from beholder.imaging.encode import encode_thumbnail
+from beholder.imaging.pixels import Pixels
 from beholder.parallel import map_in_threads
 from beholder.reporting.analysis import Analysis
 from beholder.reporting.figures import draw_figures, plan_figures
 from beholder.reporting.markup import Markup, tag
 from beholder.reporting.page import Page
+from beholder.reporting.saving import check_target, save
 from beholder.tables.writing import Significant, write_csv
 
-Pictures = Callable[[int], Path | IO[bytes] | None]
+Picture = Pixels | Path | IO[bytes]
+Pictures = Callable[[int], Picture | None]
 
 _STYLES = [Path(__file__).parents[1] / "static" / "beholder" / name for name in ("site.css", "report.css")]
 _TYPES = {"csv": "text/csv;charset=utf-8", "svg": "image/svg+xml", "png": "image/png", "jpg": "image/jpeg"}
@@ -74,13 +79,25 @@ def build_files(
     return files | {"report.html": f"<!doctype html>\n{document}\n".encode()}
 
 
+def write_report(analysis: Analysis, target: Path | str, pictures: Sequence[Picture | None] = ()) -> Path:
+    """A folder of everything, or one file if `target` ends in .html. Returns the HTML file.
+
+    `pictures` has each image's pixels or file, for thumbnails.
+    """
+    check_target(target := Path(target), [])
+    return save(build_files(analysis, lambda row: pictures[row] if len(pictures) else None), target)
+
+
 def _embedded(content: bytes, suffix: str) -> str:
     return f"data:{_TYPES[suffix]};base64,{b64encode(content).decode()}"
 
 
-def _thumbnail(source: Path | IO[bytes] | None) -> str | None:
+def _thumbnail(source: Picture | None) -> str | None:
     """None where there is no picture to show; the tile still names the image."""
+    if source is None:
+        return None
     try:
-        return _embedded(encode_thumbnail(read_image(source, fit=(270, 180))), "jpg") if source else None
+        pixels = source if isinstance(source, np.ndarray) else read_image(source, fit=(270, 180))
+        return _embedded(encode_thumbnail(pixels), "jpg")
     except (Refused, OSError):
         return None

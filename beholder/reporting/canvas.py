@@ -60,6 +60,10 @@ def new_figure(height: float) -> Figure:
     return figure
 
 
+def stamp(figure: Figure, warning: str) -> None:
+    figure.text(0.995, 1 - 0.03 / figure.get_figheight(), warning, ha="right", va="top", c="#a12622")
+
+
 def place(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
     """New axes, in inches."""
     wide, tall = figure.get_size_inches()

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beholder.scoring.descent import Floats
-from beholder.scoring.gaussian import Counts, fit_likelihood, fit_paper
-from beholder.scoring.histograms import distinct, mean
+from beholder.scoring.gaussian import Counts
+from beholder.scoring.histograms import mean
+from beholder.scoring.interval import fit_mu
 from beholder.tables.columns import Codes
 
 Mask = NDArray[np.bool_]
@@ -75,9 +76,5 @@ def score_of(counts: Counts, score: str) -> Floats:
     if score == "mean":
         result[voted] = mean(counts[voted])
     elif voted.any():
-        rows, index = distinct(counts[voted])
-        fit = fit_paper(rows)
-        if (poor := fit.is_poor).any():
-            fit.mu[poor] = fit_likelihood(rows[poor]).mu
-        result[voted] = fit.mu[index]
+        result[voted] = fit_mu(counts[voted])
     return result

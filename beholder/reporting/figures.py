@@ -50,9 +50,7 @@ def draw_figures(analysis: Analysis) -> Iterator[tuple[str, bytes, bytes]]:
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
             figure = draw()
             if analysis.warning:
-                figure.text(
-                    0.995, 1 - 0.03 / figure.get_figheight(), analysis.warning, ha="right", va="top", c="#a12622"
-                )
+                canvas.stamp(figure, analysis.warning)
             files = canvas.as_svg(figure), canvas.as_png(figure)
         yield name, *files
 

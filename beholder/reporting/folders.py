@@ -1,6 +1,5 @@
 """A database from plain files: a folder of images or a table of their metrics, and a table of ratings."""
 
-import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from beholder.errors import Refused
-from beholder.imaging.files import find_files
+from beholder.imaging.files import find_files, printable
 from beholder.imaging.metrics.measuring import Measured, measure_files
 from beholder.imaging.metrics.registry import find_metrics, standard_names
 from beholder.imaging.pixels import PAPER_BOX, fitted_size
@@ -33,7 +32,7 @@ class Loaded:
 
 def load(name: str, tables: Tables, *, images: Path | None = None, metrics: Path | None = None) -> Loaded:
     files = {
-        os.fsencode(relative).decode(errors="backslashreplace"): file
+        printable(relative): file
         for file, relative in find_files([images] if images else [])
         if file.suffix.lower() not in _TABLE_SUFFIXES
     }

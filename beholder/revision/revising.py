@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 
 from beholder.errors import Refused
 from beholder.imaging.encode import encode_stimulus
-from beholder.imaging.pixels import Pixels, fitted_size
-from beholder.neural.heatmaps import heatmaps
-from beholder.neural.settings import Settings
+from beholder.imaging.pixels import Pixels
+from beholder.neural.extra import require_extra
+from beholder.neural.heatmaps import heatmap_size, heatmaps
+from beholder.neural.settings import BATCH_PIXELS, Settings
 from beholder.parallel import map_in_threads
 from beholder.platform.images import StoredPixels, load_master, store_pixels
 from beholder.platform.jobs.running import Run
@@ -28,9 +29,6 @@ if TYPE_CHECKING:
 
 OUTCOMES = ("revised", "already_there", "passed_over")
 LOOK_AHEAD = 256
-# Photos wait at full size for their batch, so a batch of large ones is cut short.
-BATCH_PIXELS = 60_000_000
-HEATMAP_BOX = (600, 600)
 REPORT_SECONDS = 0.3
 EXCLUDED = "it has been excluded from the pool since the revision was asked for"
 UNCHANGED = "revising it changed no pixel, so raters would get the same picture under two kinds"
@@ -127,7 +125,7 @@ def _optimise(run: Run, items: list[Item], settings: Settings) -> None:
             report=found.report(),
         )
         store(item.revision.fields_key, content)
-        for name, heatmap in heatmaps(found.fields, fitted_size((image.width, image.height), HEATMAP_BOX)).items():
+        for name, heatmap in heatmaps(found.fields, heatmap_size(image.width, image.height)).items():
             store(item.revision.heatmap_key(name), encode_stimulus(heatmap))
         item.stored = store_pixels(pixels)
 
@@ -159,12 +157,9 @@ def reviser_for(network: str) -> "Reviser":
 
 @lru_cache(maxsize=1)
 def _load(network: str, device: str, weights: str, batch: str) -> "Reviser":
-    try:
-        from beholder.neural.reviser import Reviser
-    except ImportError as error:
-        raise Refused(
-            f"This worker lacks the neural extra ({error}): in Beholder's folder, run pip install '.[neural]'"
-        ) from None
+    require_extra()
+    from beholder.neural.reviser import Reviser
+
     if batch and not batch.isdecimal():
         raise Refused(f"BEHOLDER_BATCH must be a whole number, not {batch!r}.")
     try:

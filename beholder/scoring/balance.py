@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beholder.errors import Refused
-from beholder.scoring.balance_target import Target
+from beholder.scoring.balance_target import EVEN, Target
 from beholder.scoring.descent import Floats
 from beholder.scoring.gaussian import Counts
 
@@ -56,7 +56,7 @@ def scarcest_bin(available: Counts, target: Target) -> int:
     return int(np.divide(available, shares, out=np.full(len(shares), np.inf), where=shares > 0).argmin())
 
 
-def select_balanced(scores: Floats, target: Target, *, points: int, seed: int) -> Selection:
+def select_balanced(scores: Floats, target: Target = EVEN, *, points: int, seed: int = 0) -> Selection:
     """Draw at random within each bin. An image whose score is NaN is never chosen."""
     available = bin_counts(scores, target, points=points)
     quotas, scarcest = largest_quotas(available, target), scarcest_bin(available, target)

@@ -4,16 +4,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import linprog
 
 from beholder.errors import Refused
 from beholder.scoring.balance_forecast import forecast
-from beholder.scoring.balance_target import Target
+from beholder.scoring.balance_target import EVEN, Target
 from beholder.scoring.descent import Floats
-from beholder.scoring.gaussian import Counts
-
-Flags = NDArray[np.bool_]
+from beholder.scoring.histograms import as_counts
+from beholder.scoring.votes import Flags
 
 UGLIFIED, REVISED = "auto-uglified", "revised"
 # A kind is judged on its own votes alone once this many of its images have some.
@@ -39,20 +38,26 @@ class Plan:
 
 
 def plan_balance(
-    counts: Counts,
-    kinds: NDArray[Any],
-    target: Target,
+    counts: ArrayLike,
+    kinds: ArrayLike,
+    target: Target = EVEN,
     *,
-    sources: dict[str, Flags],
-    size: int,
-    votes: int,
-    seed: int,
+    sources: dict[str, Flags] | None = None,
+    size: int | None = None,
+    votes: int = 100,
+    seed: int = 0,
 ) -> Plan:
-    """Choose `size` images, old and new, for a study with `votes` votes an image.
+    """Choose `size` images, old and new, for a study with `votes` votes an image. By default the pilot's number.
 
     `counts` (images, points) are the pilot's histograms. `sources` says, for each kind that may be made, which images
-    could give one. A source gives at most one of a kind, and only if it is kept.
+    could give one: by default, every original could be auto-uglified. A source gives at most one of a kind, and only if
+    it is kept.
     """
+    counts, kinds = as_counts(counts), np.asarray(kinds)
+    if kinds.shape != (len(counts),):
+        raise Refused(f"There are {len(counts):,} histograms but {kinds.size:,} kinds.")
+    sources = {UGLIFIED: kinds == "original"} if sources is None else sources
+    size = len(counts) if size is None else size
     if not counts.any():
         raise Refused("The pilot has no counted votes yet, so there is nothing to plan from.")
     fresh = forecast(counts, kinds, target, votes=votes, seed=seed)

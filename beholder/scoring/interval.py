@@ -27,7 +27,8 @@ def fit_mu(counts: Counts) -> Floats:
     histograms, index = distinct(counts)
     paper = fit_paper(histograms)
     mu = paper.mu
-    mu[paper.is_poor] = fit_likelihood(histograms[paper.is_poor]).mu
+    if (poor := paper.is_poor).any():
+        mu[poor] = fit_likelihood(histograms[poor]).mu
     return mu[index]
 
 

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from beholder.errors import Refused
 from beholder.scoring.descent import Floats
+from beholder.scoring.gaussian import Counts
 from beholder.scoring.histograms import check_points
 
 Indices = NDArray[np.intp]
@@ -36,6 +37,11 @@ class VoteArrays:
 
     def by_image(self, values: NDArray[Any] | None = None) -> Floats:
         return np.bincount(self.image, values, self.images).astype(np.float64, copy=False)
+
+    def counts(self) -> Counts:
+        """Each image's histogram, of shape (images, points), as `score_counts` takes it."""
+        cells = self.image * self.points + self.score - 1
+        return np.bincount(cells, minlength=self.images * self.points).reshape(-1, self.points)
 
     def answers_by_rater(self) -> Indices:
         """Each rater's histogram, of shape (raters, points)."""

@@ -30,9 +30,10 @@ class ChoiceTable:
     conditions: list[str]
     control_of: dict[str, str]
     notes: list[str]
+    marks: list[str]
 
 
-def read_choices(path: Path) -> ChoiceTable:
+def read_choices(path: Path | str) -> ChoiceTable:
     """`rater,scene,condition,preferred`, and perhaps `control_of`, which names the condition to compare with."""
     known = {_CONTROL_OF, *(name for names in _NAMES.values() for name in names)}
     table = read_table(path, is_heading=known.__contains__)
@@ -59,7 +60,7 @@ def read_choices(path: Path) -> ChoiceTable:
             if control_of.setdefault(condition.cell(row), cells.cell(row)) != cells.cell(row):
                 raise cells.refusal(row, f"{quote(condition.cell(row))} is the control of another condition too.")
     choices = Choices(rater.codes[kept], scene.codes[kept], won[kept] == 1)
-    return ChoiceTable(choices, condition.codes[kept], condition.values, control_of, notes)
+    return ChoiceTable(choices, condition.codes[kept], condition.values, control_of, notes, table.marks())
 
 
 def _outcomes(column: Column) -> Codes:

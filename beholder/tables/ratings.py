@@ -1,7 +1,7 @@
 """Reading ratings, saved as single votes (rater,image,score) or as counts (image,c1,c2,…)."""
 
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
 from typing import Literal
@@ -39,17 +39,19 @@ class Votes:
 class Ratings:
     """Images in order of first appearance, and their `counts` (images, points).
 
-    `votes` is None unless the file names raters. `notes` tell the user what was assumed or left out.
+    `votes` is None unless the file names raters. `notes` tell the user what was assumed or left out. `marks`
+    are as `Table.marks` gives them.
     """
 
     images: list[str]
     counts: Counts
     votes: Votes | None
     notes: list[str]
+    marks: list[str] = field(default_factory=list)
 
 
 def read_ratings(
-    path: Path, *, scale: int | None = None, choices: Choices | None = None, repeats: Repeats | None = None
+    path: Path | str, *, scale: int | None = None, choices: Choices | None = None, repeats: Repeats | None = None
 ) -> Ratings:
     """Read either shape of file.
 
@@ -68,6 +70,7 @@ def read_ratings(
     if not ratings.images:
         ratings.notes.append(f"{path} has no rows below its header.")
     ratings.notes.extend(table.notes + _lookalikes(ratings.images, "images"))
+    ratings.marks.extend(table.marks())
     return ratings
 
 

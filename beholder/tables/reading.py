@@ -27,6 +27,8 @@ MAX_BYTES = 500_000_000
 MAX_COLUMNS = 16_384
 HEADER_WITHIN_ROWS = 100
 
+SIMULATED, BALANCED = "simulated", "balanced_subset"
+
 _SEPARATORS = ",;\t|"
 # In order of preference. The last is what Excel calls plain "CSV" in Western Europe and the Americas.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
@@ -99,6 +101,13 @@ class Table:
             positions += range(first, last + step, step)
         return positions
 
+    def marks(self) -> list[str]:
+        """Which of the columns `SIMULATED` and `BALANCED` are true in any row. What is made from it keeps them."""
+        keys = list(map(name_key, self.header))
+        places = {mark: keys.index(name_key(mark)) for mark in (SIMULATED, BALANCED) if name_key(mark) in keys}
+        columns = zip(places, self.read(list(places.values())) if places else [], strict=True)
+        return [mark for mark, column in columns if {"true", "1", "yes"} & set(map(str.casefold, column.values))]
+
     def read(self, positions: Sequence[int]) -> list[Column]:
         """The columns at `positions`, without the rows where they are all blank or repeat the header."""
         if len(set(positions)) < len(positions):
@@ -165,9 +174,9 @@ class Table:
         )
 
 
-def read_table(path: Path, *, is_heading: Callable[[str], bool]) -> Table:
+def read_table(path: Path | str, *, is_heading: Callable[[str], bool]) -> Table:
     """Open a table whose header is the row with the most cells that `is_heading` accepts, given their `name_key`."""
-    data, notes = _as_utf8(path)
+    data, notes = _as_utf8(Path(path))
     tops = {separator: _top_rows(data, separator) for separator in _SEPARATORS}
 
     def known_names(row: list[str]) -> int:

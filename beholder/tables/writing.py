@@ -44,9 +44,9 @@ def write_csv(file: TextSink, header: Iterable[str], rows: Iterable[Iterable[obj
         file.write("\n".join(map(",".join, zip(*columns, strict=True))) + "\n")
 
 
-def save_csv(path: Path, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+def save_csv(path: Path | str, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
     """Write a table to a file in UTF-8, whole or not at all."""
-    with draft_of(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+    with draft_of(Path(path)) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         write_csv(file, header, rows)
 
 

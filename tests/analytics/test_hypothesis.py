@@ -21,9 +21,11 @@ from beholder.platform.jobs.running import run_queued
 from beholder.platform.models import Image, Problem
 from beholder.platform.pools import add_to_pool
 from tests.analytics.revised import planted_fields, planted_revision, revise_all
-from tests.analytics.test_pairs import long_lease, verdict_of, vote_by  # noqa: F401
+from tests.analytics.test_pairs import verdict_of, vote_by
+from tests.cli.running import run_inline
 from tests.factories import api_of, browser_of, make_member, make_pool, make_study, other_project, run_jobs
-from tests.support import run_beholder
+from tests.installation import read_csv
+from tests.neural.brief import analyse_few_players
 
 
 def delta_e(one, other):
@@ -108,6 +110,7 @@ def test_the_chance_of_foreground_follows_bayes_rule():
 
 
 def test_tau_and_kappa_run_as_a_job_and_compute_nothing_twice(db, monkeypatch):
+    analyse_few_players(monkeypatch)
     study = make_study(8, per_visit=8, votes_per_image=1)
     curator = browser_of(make_member(study.project, "curator"))
     form = {"network": "resnet18", "contexts": 1}
@@ -161,12 +164,15 @@ def test_tau_and_kappa_run_on_a_plain_folder(tmp_path):
     for number in range(8):
         (photos / f"{number}.jpg").write_bytes(encode_stimulus(landscape(number, (96, 64))))
     (votes := tmp_path / "votes.csv").write_text(
-        "rater,image,score\n" + "".join(f"a,{n}.JPG,{1 + n // 2}\n" for n in range(9))
+        "rater,image,score,simulated\n" + "".join(f"a,{n}.JPG,{1 + n // 2},true\n" for n in range(9))
     )
 
-    done = run_beholder("hypothesis", "concepts", photos, votes, "-o", tmp_path / "out", "--network", "resnet18")
+    done = run_inline("hypothesis", "concepts", photos, votes, "-o", tmp_path / "out", "--network", "resnet18")
 
     assert "| τ | 78 | 2 high, 2 low |" in done.stdout
     assert "left out: 1, such as 8.JPG" in done.stderr
     assert json.loads((tmp_path / "out" / "analysis.json").read_text("utf-8"))["precision"] == "float32"
     assert "7.jpg,4.000000,high" in (tmp_path / "out" / "images.csv").read_text()
+    for name in ("summary.csv", "bins.csv", "images.csv"):
+        assert {row["simulated"] for row in read_csv(tmp_path / "out" / name)} == {"true"}
+    assert "Simulated votes" in (tmp_path / "out" / "figure.svg").read_text("utf-8")

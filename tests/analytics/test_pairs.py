@@ -24,11 +24,6 @@ from tests.support import run_beholder
 pytestmark = pytest.mark.django_db
 
 
-@pytest.fixture(autouse=True)
-def long_lease(settings):
-    settings.JOB_LEASE_SECONDS = 3600
-
-
 def paired(scenes=4, kinds=("beautified", "uglified"), **settings):
     return make_study(scenes, kinds=kinds, design="pairs", **{"per_visit": scenes} | settings)
 

@@ -29,9 +29,9 @@ from beholder.publishing.reading import open_release
 from beholder.publishing.verifying import verify_release
 from tests.analytics.rated import rated_study
 from tests.annotations.editing import make_campaign, save
+from tests.cli.running import run_inline
 from tests.factories import Person, api_of, browser_of, make_member, make_pool, make_study, other_project, run_jobs
 from tests.installation import read_csv
-from tests.support import run_beholder
 
 pytestmark = pytest.mark.django_db
 
@@ -105,7 +105,7 @@ def test_a_rebuild_gives_the_same_bytes_whatever_has_changed_since(rated, tmp_pa
     with zipfile.ZipFile(again) as archive:
         assert all((folder / name).read_bytes() == archive.read(name) for name in archive.namelist())
     release.refresh_from_db()
-    assert release.checksum in run_beholder("verify", again).stdout
+    assert release.checksum in run_inline("verify", again).stdout
     assert pq.read_table(folder / "tables/metrics.parquet").column(1).null_count == 0
     with pytest.raises(Refused, match="overwrites nothing"):
         write(release, folder)
@@ -188,7 +188,7 @@ def test_verification_names_what_was_changed(rated, tmp_path):
     before = hashlib.sha256(votes.read_bytes()).hexdigest()
     pq.write_table(pq.read_table(votes)[1:], votes)
 
-    with pytest.raises(Refused, match=r"votes\.parquet' has changed"):
+    with pytest.raises(Refused, match=r"^The release fails its check:\n  'tables/votes\.parquet' has changed$"):
         verified(folder)
     sums.write_text(sums.read_text().replace(before, hashlib.sha256(votes.read_bytes()).hexdigest()))
     with pytest.raises(Refused, match="do not follow from its votes"):

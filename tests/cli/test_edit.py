@@ -79,8 +79,8 @@ def test_a_jpeg_name_gets_a_jpeg(folder):
     [
         ("in.png recipe.json -o ./in.png", "in.png is an input"),
         ("in.png recipe.json -o out.png --save-recipe recipe.json", "recipe.json is an input"),
-        ("in.png recipe.json -o out.png --save-recipe out.png", "different names"),
-        ("in.png recipe.json -o out.png --save-recipe .", "not an ordinary file"),
+        ("in.png recipe.json -o out.png --save-recipe out.png", "its own file"),
+        ("in.png recipe.json -o out.png --save-recipe .", "is a folder"),
         ("in.png recipe.json -o out.gif", "should end in .png or .jpg"),
         ("in.png recipe.json -o new/out.png", "folder new does not exist"),
         ("in.png recipe.json -o out.png --seed -1", "seed should be greater"),

@@ -8,6 +8,7 @@ from beholder.imaging.decode import read_image
 from beholder.imaging.encode import encode_master
 from beholder.imaging.metrics.measuring import measure
 from beholder.imaging.scenery import landscape
+from tests.cli.running import run_inline
 from tests.support import run_beholder
 
 HEADER = (
@@ -37,7 +38,7 @@ def test_a_folder_gives_the_papers_columns_and_names_what_it_cannot_read(tmp_pat
     photo = save(tmp_path / "deep" / "tré.png")
     (tmp_path / "[cut].png").write_bytes(photo.read_bytes()[:200])
 
-    done = run_beholder("measure", tmp_path)
+    done = run_inline("measure", tmp_path)
 
     assert done.stdout.splitlines()[0] == HEADER
     ((name, row),) = table(done.stdout).items()
@@ -50,7 +51,7 @@ def test_namesakes_keep_their_folders_and_a_file_named_twice_has_one_row(tmp_pat
     for name in ("a/x/1.png", "b/x/1.png", "b/y/1.png", "b/2.png"):
         save(tmp_path / name)
 
-    done = run_beholder("measure", "a", "b", "a/../b/2.png", "--only", "gcf", cwd=tmp_path)
+    done = run_inline("measure", "a", "b", "a/../b/2.png", "--only", "gcf", cwd=tmp_path)
 
     assert [line.split(",")[0] for line in done.stdout.split()] == [
         "image",
@@ -91,8 +92,8 @@ def test_an_installed_package_adds_its_metrics_to_the_list(tmp_path):
 def test_a_large_image_is_measured_as_it_is_with_a_note_or_shrunk_on_request(tmp_path):
     photo = save(tmp_path / "wide.png", (1500, 90))
 
-    whole = run_beholder("measure", photo, "--only", "focus")
-    shrunk = run_beholder("measure", photo, "--only", "focus", "--fit", "1200x800")
+    whole = run_inline("measure", photo, "--only", "focus")
+    shrunk = run_inline("measure", photo, "--only", "focus", "--fit", "1200x800")
 
     assert "--fit 1200x800" in whole.stderr
     assert shrunk.stderr == ""
@@ -107,8 +108,8 @@ def test_an_earlier_table_is_replaced_but_an_image_never_is(tmp_path):
     before = photo.read_bytes()
     (tmp_path / "out.csv").write_text("old")
 
-    assert run_beholder("measure", tmp_path, "--only", "gcf", "-o", tmp_path / "out.csv").stderr == ""
-    refused = run_beholder("measure", tmp_path, "-o", photo, check=False)
+    assert run_inline("measure", tmp_path, "--only", "gcf", "-o", tmp_path / "out.csv").stderr == ""
+    refused = run_inline("measure", tmp_path, "-o", photo, check=False)
 
     assert list(table((tmp_path / "out.csv").read_text())) == ["1.png"]
     assert "is an input" in refused.stderr
@@ -118,7 +119,7 @@ def test_an_earlier_table_is_replaced_but_an_image_never_is(tmp_path):
 def test_without_one_readable_image_nothing_is_written(tmp_path):
     (tmp_path / "notes.txt").write_text("words")
 
-    done = run_beholder("measure", tmp_path, "-o", tmp_path / "out.csv", check=False)
+    done = run_inline("measure", tmp_path, "-o", tmp_path / "out.csv", check=False)
 
     assert done.returncode == 1
     assert "None of the files" in done.stderr

@@ -11,6 +11,7 @@ from beholder.cli.revise import revise
 from beholder.errors import Refused
 from beholder.imaging.decode import read_image
 from benchmarks.revision import synthetic_photo
+from tests.neural.brief import check_on_few_coalitions
 from tests.support import run_beholder
 
 
@@ -38,7 +39,8 @@ def test_a_photo_is_revised_at_its_upright_size_with_a_report(tmp_path):
     assert done.stdout == ""
 
 
-def test_a_folder_keeps_its_layout_and_a_bad_file_stops_no_other(folder, tmp_path, capsys):
+def test_a_folder_keeps_its_layout_and_a_bad_file_stops_no_other(folder, tmp_path, capsys, monkeypatch):
+    check_on_few_coalitions(monkeypatch)
     (folder / "z.txt").write_text("notes")
 
     with pytest.raises(Refused, match="1 of 2 files were skipped"):

@@ -2,6 +2,7 @@ import csv
 
 import pytest
 
+from tests.cli.running import run_inline
 from tests.support import SHARED, needs_shared, run_beholder
 
 
@@ -12,7 +13,7 @@ def test_votes_give_the_table_of_their_counts_and_quality(tmp_path):
     rows = [f"{rater}\t=夕.jpg\t{score}" for rater, score in enumerate(scores)]
     votes.write_text("\n".join(["Rater\tImage\tStars", *rows, "0\tunseen.jpg\t"]), encoding="utf-16")
 
-    printed = run_beholder("score", counts)
+    printed = run_inline("score", counts)
     saved = run_beholder("score", votes, "--score-column", "stars", "-o", output)
 
     lines = output.read_text(encoding="utf-8").splitlines()
@@ -30,8 +31,8 @@ def test_votes_give_the_table_of_their_counts_and_quality(tmp_path):
 
 @needs_shared
 def test_the_msc_file_as_published_scores_like_the_clean_one():
-    published = run_beholder("score", SHARED / "ratings/msc_as_published.csv").stdout.splitlines()
-    clean = run_beholder("score", SHARED / "ratings/msc_sample.csv").stdout.splitlines()
+    published = run_inline("score", SHARED / "ratings/msc_as_published.csv").stdout.splitlines()
+    clean = run_inline("score", SHARED / "ratings/msc_sample.csv").stdout.splitlines()
 
     shared = {line.split(",")[0] for line in published} & {line.split(",")[0] for line in clean}
     assert len(published) == 13
@@ -57,9 +58,9 @@ def test_the_input_is_never_overwritten(tmp_path):
     votes = tmp_path / "votes.csv"
     votes.write_text("rater,image,score\nx,a,4\n")
 
-    done = run_beholder("score", votes, "-o", "votes.csv", cwd=tmp_path, check=False)
+    done = run_inline("score", votes, "-o", "votes.csv", cwd=tmp_path, check=False)
 
-    assert "is the input" in done.stderr
+    assert "is an input" in done.stderr
     assert votes.read_text() == "rater,image,score\nx,a,4\n"
 
 
@@ -69,7 +70,7 @@ def test_the_planted_raters_are_flagged_whatever_the_order_of_the_rows(tmp_path)
     results = []
     for ordered in (rows, rows[::-1]):
         (tmp_path / "votes.csv").write_text("\n".join([header, *ordered]))
-        scores = run_beholder("score", tmp_path / "votes.csv", "--raters", tmp_path / "raters.csv").stdout
+        scores = run_inline("score", tmp_path / "votes.csv", "--raters", tmp_path / "raters.csv").stdout
         raters = (tmp_path / "raters.csv").read_text().splitlines()
         results.append((sorted(scores.splitlines()), sorted(raters)))
 
@@ -85,7 +86,7 @@ def test_response_times_are_evidence_unless_they_are_in_seconds(tmp_path, fast, 
     ] + ["4,0,1,"]
     (tmp_path / "votes.csv").write_text("\n".join(["rater,image,score,response_ms", *rows]))
 
-    done = run_beholder("score", tmp_path / "votes.csv", "--raters", tmp_path / "raters.csv")
+    done = run_inline("score", tmp_path / "votes.csv", "--raters", tmp_path / "raters.csv")
 
     raters = csv.DictReader((tmp_path / "raters.csv").read_text().splitlines())
     assert [row["rater"] for row in raters if row["behavioural"] == "true"] == flagged
@@ -95,7 +96,7 @@ def test_response_times_are_evidence_unless_they_are_in_seconds(tmp_path, fast, 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--raters", "counts.csv"], "is the input"),
+        (["--raters", "counts.csv"], "is an input"),
         (["--raters", "out.csv", "-o", "./out.csv"], "its own file"),
         (["--raters", "out.csv"], "names no raters"),
     ],
@@ -103,5 +104,20 @@ def test_response_times_are_evidence_unless_they_are_in_seconds(tmp_path, fast, 
 def test_a_raters_table_that_cannot_be_written_is_refused(tmp_path, options, message):
     (tmp_path / "counts.csv").write_text("image,c1,c2\na,3,4\n")
 
-    assert message in run_beholder("score", "counts.csv", *options, cwd=tmp_path, check=False).stderr
+    assert message in run_inline("score", "counts.csv", *options, cwd=tmp_path, check=False).stderr
     assert [path.name for path in tmp_path.iterdir()] == ["counts.csv"]
+
+
+@pytest.mark.parametrize(("cell", "last"), [("true", ",simulated"), ("TRUE", ",simulated"), ("false", "")])
+def test_what_is_made_from_simulated_votes_says_so(tmp_path, cell, last):
+    (tmp_path / "votes.csv").write_text(f"rater,image,score,simulated\na,x,4,false\nb,x,2,{cell}\n")
+    (tmp_path / "choices.csv").write_text(f"rater,scene,condition,preferred,Simulated\na,x,c,1,{cell}\n")
+
+    scores = run_inline("score", "votes.csv", "--raters", "raters.csv", cwd=tmp_path).stdout
+    shares = run_inline("compare", "choices.csv", cwd=tmp_path).stdout
+
+    raters = (tmp_path / "raters.csv").read_text()
+    for table, own in ((scores, "quality_high"), (raters, "reasons"), (shares, "raters")):
+        header, *rows = table.splitlines()
+        assert header.endswith(own + last)
+        assert {row.endswith(",true") for row in rows} == {bool(last)}

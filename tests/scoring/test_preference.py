@@ -10,7 +10,7 @@ from beholder.scoring.preference import Choices, paired_difference
 from beholder.scoring.preference_planning import PairedPlan
 from beholder.tables.choices import read_choices
 from benchmarks.hypothesis import found, likert_false_positives, simulated_choices
-from tests.support import run_beholder
+from tests.cli.running import run_inline
 
 DESIGN = (30, 20, 6)
 
@@ -70,12 +70,12 @@ def test_compare_reads_a_spreadsheets_file_as_it_does_a_clean_one(tmp_path):
     lines = "".join(f"{str(bool(p)).upper()}; {s};{r};{c}\r\n" for r, s, c, p in reversed(rows))
     messy.write_text(f"Preferred;Scene;Rater ID;Condition\r\n{lines}NA;s1;r9;é\r\n;;;\r\n", "utf-16")
 
-    printed = run_beholder("compare", clean).stdout
+    printed = run_inline("compare", clean).stdout
 
     (row,) = csv.DictReader(io.StringIO(printed))
     assert (list(row)[:4], row["share"], row["votes"]) == (["condition", "share", "low", "high"], "0.600000", "30")
-    assert run_beholder("compare", messy).stdout == printed
-    assert "is the input" in run_beholder("compare", clean, "-o", clean, check=False).stderr
+    assert run_inline("compare", messy).stdout == printed
+    assert "is an input" in run_inline("compare", clean, "-o", clean, check=False).stderr
 
 
 @pytest.mark.parametrize(

@@ -4,16 +4,14 @@ from dataclasses import asdict
 
 from beholder.analytics.curation.models import CuratedPool, Screening
 from beholder.analytics.curation.pixels import each_image
-from beholder.errors import Refused
+from beholder.neural.extra import require_extra
 from beholder.platform.jobs.running import Run
 from beholder.platform.models import Image, Kind
 
 
 def screen_pool(run: Run) -> None:
-    try:
-        from beholder.neural.screening import MODEL, PROMPT_VERSION, default_screener, views
-    except ModuleNotFoundError as error:
-        raise Refused(f"Screening needs {error.name}. In Beholder's folder, run pip install '.[neural]'.") from None
+    require_extra("transformers")
+    from beholder.neural.screening import MODEL, PROMPT_VERSION, default_screener, views
 
     job, pool, crops = run.job, CuratedPool.objects.get(pk=run.job.subject_id).pool, run.job.arguments["crops"]
     method = {"model": MODEL, "prompt_version": PROMPT_VERSION, "crops": crops}

@@ -34,8 +34,8 @@ def analyse(run: Run) -> None:
     weights, device = os.environ.get("BEHOLDER_WEIGHTS"), os.environ.get("BEHOLDER_DEVICE") or None
     folder = Path(weights).expanduser() if weights else None
     bench = Bench(lambda name: load_master(named[name]), StoredCache(), run.report, device, folder)
-    if analysis.study_id:
-        found = find_concepts(inputs, ConceptOptions(**analysis.options), bench)
+    if analysis.study:
+        found = find_concepts(inputs, ConceptOptions(**analysis.options), bench, simulated=analysis.study.simulated)
     else:
         found = find_foreground(inputs, ForegroundOptions(**analysis.options), bench)
     for name, content in found.files.items():

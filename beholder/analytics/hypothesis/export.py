@@ -44,11 +44,6 @@ def write_pair_tables(study: Study, answers: Answers, names: dict[int, str], sav
     counted = answers.having(Standing.PLACED)
     save("choices.csv", _HEADER, rows(counted, with_reason=False))
     save("choices_other.csv", [*_HEADER, "reason"], rows(~counted, with_reason=True))
-    write_verdict(study, answers, save)
-
-
-def write_verdict(study: Study, answers: Answers, save: Save) -> None:
-    """For a study of any design. One without derived images has no verdict."""
     tables = {"verdict.csv": [Standing.PLACED]}
     if answers.having(Standing.EXCLUDED).any():
         tables["verdict_with_excluded.csv"] = [Standing.PLACED, Standing.EXCLUDED]

@@ -9,13 +9,13 @@ from matplotlib.figure import Figure
 
 from beholder.neural.analyses_options import SCALES, SIZES
 from beholder.neural.analyses_statistics import Row
-from beholder.reporting.canvas import COLOURS, STYLE, as_png, as_svg, new_figure, place
+from beholder.reporting.canvas import COLOURS, STYLE, as_png, as_svg, new_figure, place, stamp
 
 _MEASURES = {"tau": "τ: high less low scores", "kappa": "κ: blurred less original"}
 _GREY = COLOURS["auto-uglified"]
 
 
-def concepts_figure(bins: list[Row]) -> dict[str, bytes]:
+def concepts_figure(bins: list[Row], *, simulated: bool) -> dict[str, bytes]:
     with rc_context(STYLE):
         figure = new_figure(4.0)
         for line, (measure, label) in enumerate(_MEASURES.items()):
@@ -29,6 +29,8 @@ def concepts_figure(bins: list[Row]) -> dict[str, bytes]:
                 ticks = np.geomspace(centres[0], centres[-1], 4)
                 axes.set_xticks(ticks, [f"{tick:.3g}" for tick in ticks])
                 axes.minorticks_off()
+        if simulated:
+            stamp(figure, "Simulated votes")
         return _files(figure)
 
 

@@ -5,7 +5,6 @@ import io
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +15,7 @@ from beholder.errors import Refused
 from beholder.imaging.pixels import Pixels
 from beholder.neural.analyses_options import LEAST_RATED, SCALES, SIZES, ConceptOptions, ForegroundOptions
 from beholder.neural.analyses_statistics import Row, contrast, foreground_chances, foreground_mask, tally
+from beholder.neural.extra import require_extra
 from beholder.neural.grid import working_image
 from beholder.tables.writing import write_csv
 
@@ -46,14 +46,15 @@ class Bench:
     weights: Path | None = None
 
     def analyst(self, network: str, *, exact: bool) -> "Analyst":
-        if not all(map(find_spec, ("torch", "safetensors", "huggingface_hub"))):
-            raise Refused("This needs the neural extra: in Beholder's folder, run pip install '.[neural]'")
+        require_extra()
         from beholder.neural.analyses import Analyst
 
         return Analyst(network, self.cache, exact=exact, device=self.device, weights=self.weights)
 
 
-def find_concepts(scores: Mapping[str, float], options: ConceptOptions, bench: Bench) -> Findings:
+def find_concepts(
+    scores: Mapping[str, float], options: ConceptOptions, bench: Bench, *, simulated: bool = False
+) -> Findings:
     """τ for the top against the bottom quarter of the images by score, and κ for all of them."""
     if len(scores) < LEAST_RATED:
         raise Refused(f"τ needs at least {LEAST_RATED} rated originals, and there are {len(scores)}.")
@@ -103,7 +104,10 @@ def find_concepts(scores: Mapping[str, float], options: ConceptOptions, bench: B
         for row in rows
     ]
     summary = asdict(options) | analyst.origin | {"rows": rows, "header": header, "cells": cells}
-    return _findings(summary, bins, images, concepts_figure(bins))
+    if simulated:
+        for record in (summary, *rows, *bins, *images):
+            record["simulated"] = True
+    return _findings(summary, bins, images, concepts_figure(bins, simulated=simulated))
 
 
 def find_foreground(

@@ -1,19 +1,17 @@
 """Plain files as the inputs and outputs of an analysis. Needs no Django."""
 
-import os
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from beholder.analytics.hypothesis.boxing import boxes_by_image
+from beholder.drafts import save_whole
 from beholder.errors import Refused
-from beholder.imaging.decode import read_image
-from beholder.imaging.files import find_files
-from beholder.imaging.pixels import Pixels
+from beholder.imaging.decode import read_named
+from beholder.imaging.files import find_files, printable
 from beholder.reporting.matching import Names
 from beholder.tables.boxes import read_boxes
-from beholder.tables.ratings import read_ratings
+from beholder.tables.ratings import Ratings
 
 _CACHE = ".analysis-cache"
 _WRITTEN = ("analysis.json", "summary.csv", "bins.csv", "images.csv", "figure.svg", "figure.png")
@@ -30,13 +28,6 @@ class FolderCache:
         save_whole(self._folder / f"{key}.npy", content)
 
 
-def save_whole(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent, prefix=".partial-") as folder:
-        (partial := Path(folder, path.name)).write_bytes(content)
-        partial.replace(path)
-
-
 def check_output(output: Path, images: Path, table: Path) -> None:
     """An analysis may replace an earlier one, and nothing else."""
     if output.resolve().is_relative_to(images.resolve()):
@@ -47,19 +38,12 @@ def check_output(output: Path, images: Path, table: Path) -> None:
 
 
 def files_in(folder: Path) -> dict[str, Path]:
-    return {os.fsencode(name).decode(errors="backslashreplace"): file for file, name in find_files([folder])}
+    return {printable(name): file for file, name in find_files([folder])}
 
 
-def read_named(file: Path) -> Pixels:
-    try:
-        return read_image(file)
-    except Refused as refusal:
-        raise Refused(f"{file}: {refusal}") from None
-
-
-def mean_votes(files: dict[str, Path], path: Path, scale: int | None) -> tuple[dict[str, float], list[str]]:
+def mean_votes(files: dict[str, Path], ratings: Ratings) -> tuple[dict[str, float], list[str]]:
     """The mean vote of each file that has one, and notes for the user."""
-    ratings, names = read_ratings(path, scale=scale), list(files)
+    names = list(files)
     means, lost = {}, []
     for name, counts, found in zip(ratings.images, ratings.counts, Names(names).pair(ratings.images), strict=True):
         if isinstance(found, str):

@@ -6,12 +6,11 @@ from typing import Any, assert_never
 import numpy as np
 from numpy.typing import NDArray
 
-from beholder.errors import Refused
 from beholder.imaging.edits import artifacts, crop, mixing, palettes, phase, tone
 from beholder.imaging.edits.context import Context, Keep
 from beholder.imaging.edits.randomness import derive_seed
 from beholder.imaging.edits.recipe import Recipe
-from beholder.imaging.pixels import Pixels
+from beholder.imaging.pixels import Pixels, require_pixels
 
 
 def render(pixels: Pixels, recipe: Recipe) -> Pixels:
@@ -28,8 +27,7 @@ def render(pixels: Pixels, recipe: Recipe) -> Pixels:
 
 
 def checked_pixels(pixels: Pixels) -> Pixels:
-    if pixels.dtype != np.uint8 or pixels.shape[2:] != (3,) or not pixels.size:
-        raise Refused(f"Edits need uint8 pixels of shape (height, width, 3), not {pixels.dtype} of {pixels.shape}.")
+    require_pixels(pixels)
     return np.ascontiguousarray(pixels)
 
 

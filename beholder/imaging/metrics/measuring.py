@@ -27,7 +27,7 @@ from beholder.imaging.pixels import Pixels
 from beholder.parallel import CORES
 
 Values = dict[str, float | None]
-Source = Path | bytes
+Source = Path | str | bytes
 
 # Starting a process takes about as long as measuring this many photos.
 _WORTH_PROCESSES = 8

@@ -6,9 +6,8 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from beholder.errors import Refused
 from beholder.imaging.colour import Floats, to_grey, to_lab, to_planes
-from beholder.imaging.pixels import Pixels
+from beholder.imaging.pixels import Pixels, require_pixels
 
 Result = TypeVar("Result")
 
@@ -17,8 +16,7 @@ class Picture:
     """One image and its conversions, each made on first use. The arrays are read-only, as all metrics share them."""
 
     def __init__(self, pixels: Pixels) -> None:
-        if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] != 3 or not pixels.size:
-            raise Refused(f"Pixels must be uint8 of shape (height, width, 3), not {pixels.dtype} {pixels.shape}.")
+        require_pixels(pixels)
         self.pixels: Pixels = np.ascontiguousarray(pixels).view()
         self.pixels.flags.writeable = False
         self.height: int = pixels.shape[0]

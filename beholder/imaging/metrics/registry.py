@@ -36,7 +36,7 @@ def standard_names() -> list[str]:
 
 def find_metrics(names: Iterable[str] | None = None) -> list[Metric]:
     """The named metrics, or the standard ones."""
-    known = all_metrics()
+    known, names = all_metrics(), [names] if isinstance(names, str) else names
     try:
         return [known[name] for name in (standard_names() if names is None else names)]
     except KeyError as error:
