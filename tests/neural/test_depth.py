@@ -8,16 +8,18 @@ from beholder.imaging.scenery import landscape
 depth = pytest.importorskip("beholder.neural.depth")
 
 
-def test_the_foreground_is_nearer_than_the_sky_and_the_metric_is_the_maps_scaled_mean(request):
+def test_the_foreground_is_nearer_than_the_sky_and_the_metric_is_the_maps_scaled_mean(request, monkeypatch):
     request.addfinalizer(depth.default_model.cache_clear)
-    pixels = landscape(1, (600, 400))
+    maps, predict = [], depth.DepthModel.nearness
+    monkeypatch.setattr(depth.DepthModel, "nearness", lambda *given: maps.append(predict(*given)) or maps[-1])
 
-    nearness = depth.default_model().nearness(pixels)
+    measured = measure(landscape(1, (600, 400)), "depth")
 
+    (nearness,) = maps
     assert nearness.shape == (100, 150)
     assert nearness[-15:].mean() > 2 * nearness[:15].mean()
     scaled = np.interp(nearness, (nearness.min(), nearness.max()), (0, 255))
-    assert measure(pixels, ["depth"]) == {"depth": pytest.approx(scaled.mean())}
+    assert measured == {"depth": pytest.approx(scaled.mean())}
     assert measure(np.full((40, 60, 3), 90, np.uint8), ["depth"]) == {"depth": None}
 
 

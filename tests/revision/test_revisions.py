@@ -9,7 +9,6 @@ from django.utils import timezone
 
 from beholder.cli.demonstration.revision import add_revision
 from beholder.imaging.encode import encode_stimulus
-from beholder.neural import sampling
 from beholder.neural.heatmaps import heatmaps
 from beholder.neural.result import Revision as Fields
 from beholder.neural.settings import NETWORKS, Settings
@@ -24,6 +23,7 @@ from beholder.revision.models import Rendering, Revision
 from beholder.revision.requests import queue_rendering, queue_revisions
 from beholder.revision.waiting import explain_waits
 from tests.factories import Person, api_of, browser_of, make_member, make_pool, make_study, other_project
+from tests.neural.brief import check_on_few_coalitions
 
 pytestmark = pytest.mark.django_db
 
@@ -32,16 +32,8 @@ MARKUP = "<script>alert(1)</script>"
 
 
 @pytest.fixture(autouse=True)
-def long_lease(settings):
-    """A job's heartbeat has a connection of its own, which would wait for the test's transaction."""
-    settings.JOB_LEASE_SECONDS = 3600
-
-
-@pytest.fixture(autouse=True)
-def few_held_out_coalitions(monkeypatch):
-    """They would take most of these tests' time. test_served.py uses them all."""
-    for name in ("held_out_coalitions", "trial_coalitions"):
-        monkeypatch.setattr(f"beholder.neural.reviser.{name}", lambda settings: sampling.trial_coalitions(settings)[:1])
+def brief(monkeypatch):
+    check_on_few_coalitions(monkeypatch)
 
 
 def revise(pool, count=None, **settings):

@@ -6,7 +6,8 @@ from random import Random
 
 import httpx
 
-from tests.support import SHARED, needs_shared
+from beholder.imaging.encode import encode_master
+from tests.factories import noise
 
 # httpx would otherwise load the certificates again for every client.
 UNUSED_TLS = ssl.create_default_context()
@@ -32,10 +33,12 @@ def visit(url, study, choose, *, leave_after=None, sends=1, on_vote=lambda score
         return step["stage"]
 
 
-@needs_shared
 def test_a_crowd_with_leavers_and_double_senders_fills_every_image_exactly(installation):
-    installation.run("import", "nature", SHARED / "photos" / "nature")
-    installation.run("study", "create", "crowd", "--pool", "nature", "--training", 0, "--lease-seconds", 2)
+    (folder := installation.folder / "photos").mkdir()
+    for number in range(60):
+        (folder / f"{number}.png").write_bytes(encode_master(noise(number)))
+    installation.run("import", "all", folder)
+    installation.run("study", "create", "crowd", "--pool", "all", "--training", 0, "--votes", 30, "--lease-seconds", 2)
     installation.run("study", "open", "crowd")
     acknowledged = []
 
@@ -52,8 +55,8 @@ def test_a_crowd_with_leavers_and_double_senders_fills_every_image_exactly(insta
         assert list(threads.map(client, range(32))) == ["full"] * 32
 
     tables = installation.export("crowd")
-    assert [row["n"] for row in tables["scores.csv"]] == ["100"] * 118
-    assert set(Counter(vote["image"] for vote in tables["votes.csv"]).values()) == {100}
+    assert [row["n"] for row in tables["scores.csv"]] == ["30"] * 60
+    assert set(Counter(vote["image"] for vote in tables["votes.csv"]).values()) == {30}
     stored = tables["votes.csv"] + tables["votes_other.csv"]
     assert Counter(int(vote["score"]) for vote in stored) == Counter(acknowledged)
     assert len({(vote["rater"], vote["image"]) for vote in stored}) == len(stored)

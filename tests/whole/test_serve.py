@@ -10,7 +10,6 @@ from tests.browser import PHONE, fits_the_window, sign_in
 from tests.factories import photos
 from tests.installation import Installation, finished_job
 from tests.servers import free_port, wait_for
-from tests.whole.test_browser import open_small_study
 
 
 def upload(api, files):
@@ -27,37 +26,32 @@ def worker_of(installation, queue):
     return name and psutil.Process(int(re.search(r"-(\d+)@", name)[1]))
 
 
-def test_ctrl_c_stops_everything_and_a_busy_home_or_port_is_refused(installation, tmp_path):
-    (tmp_path / "other").mkdir()
-    open_small_study(installation, 1, "--design", "class")
-    with installation.serving():
-        assert httpx.get(f"{installation.url}/healthz").status_code == 200
-        chunked = httpx.post(f"{installation.url}/api/v1/studies/s/visits", content=iter([b'{"consent":', b" true}"]))
-        assert chunked.status_code == 201
-        assert "already running" in installation.run("serve", "--port", free_port(), check=False).stderr
-        assert (
-            "Cannot listen"
-            in Installation(tmp_path / "other").run("serve", "--port", installation.port, check=False).stderr
-        )
-
-        assert installation.stop() == 0
-
-    assert "Traceback" not in installation.output
-    socket.create_server(("127.0.0.1", installation.port)).close()
-
-
-def test_a_killed_workers_import_resumes_and_adds_each_photo_once(installation):
+def test_serve_refuses_a_busy_home_or_port_replaces_a_killed_worker_and_stops_on_ctrl_c(installation, tmp_path):
     installation.env["BEHOLDER_JOB_LEASE_SECONDS"] = "3"
+    (tmp_path / "other").mkdir()
     installation.add_researcher()
     with installation.serving(), installation.api() as api:
+        assert httpx.get(f"{installation.url}/healthz").status_code == 200
+        assert "already running" in installation.run("serve", "--port", free_port(), check=False).stderr
+        other = Installation(tmp_path / "other").run("serve", "--port", installation.port, check=False)
+        assert "Cannot listen" in other.stderr
+
         worker = wait_for(lambda: worker_of(installation, "bulk"))
         job = upload(api, photos(installation.folder / "photos", 60))
         wait_for(lambda: api.get(f"jobs/{job['id']}").json()["done"])
         worker.kill()
         assert api.get(f"jobs/{job['id']}").json()["state"] == "running"
-
         assert finished_job(api, job)["result"] == {"added": 60, "already_there": 0, "refused": 0}
         assert len(api.get("images").json()["results"]) == 60
+
+        installation.run("study", "create", "s", "--pool", "p", "--training", 0)
+        api.post("studies/s/open").raise_for_status()
+        chunked = httpx.post(f"{installation.url}/api/v1/studies/s/visits", content=iter([b'{"consent":', b" true}"]))
+        assert chunked.status_code == 201
+        assert installation.stop() == 0
+
+    assert "Traceback" not in installation.output
+    socket.create_server(("127.0.0.1", installation.port)).close()
 
 
 def test_a_web_process_loads_no_numerical_library(installation):
