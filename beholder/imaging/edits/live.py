@@ -14,6 +14,8 @@ from beholder.imaging.edits.render import apply_step, checked_pixels
 from beholder.imaging.pixels import Pixels
 
 Key = TypeVar("Key", bound=Hashable)
+Place = tuple[Hashable, int | None]
+"""A source's key, and the number of a step or None for the source itself."""
 
 # Roughly what an entry costs besides its array, so that tiny pictures cannot pile up without limit.
 _ENTRY_BYTES = 4096
@@ -30,13 +32,13 @@ class Renderer(Generic[Key]):
     def __init__(self, load: Callable[[Key], Pixels], *, max_bytes: int = 256 * 2**20) -> None:
         self._load = load
         self._max_bytes = max_bytes
-        self._entries: OrderedDict[Hashable, tuple[str, NDArray[Any]]] = OrderedDict()
+        self._entries: OrderedDict[tuple[Place, str], tuple[str, NDArray[Any]]] = OrderedDict()
         self._lock = threading.Lock()
         self.held_bytes = 0
 
     def render(self, key: Key, recipe: Recipe) -> Pixels:
         """The edited picture. It is read-only, since the cache may hold it too."""
-        pixels = self._keep(key, "", "source", lambda: checked_pixels(self._load(key)).copy())
+        pixels = self._keep((key, None), "", "source", lambda: checked_pixels(self._load(key)).copy())
         frame = pixels.shape[1], pixels.shape[0]
         history = f"{recipe.version} {recipe.seed}"
         for index, step in enumerate(recipe.steps):
@@ -46,7 +48,13 @@ class Renderer(Generic[Key]):
             pixels = self._keep((key, index), history, "result", apply)
         return pixels
 
-    def _keep(self, place: Hashable, inputs: str, name: str, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+    def forget(self, key: Key) -> None:
+        """Free what is kept for a source that will not be rendered again."""
+        with self._lock:
+            for slot in [slot for slot in self._entries if slot[0][0] == key]:
+                self._drop(slot)
+
+    def _keep(self, place: Place, inputs: str, name: str, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
         # A slot holds one value, so that dragging a slider replaces its own pictures and evicts nobody else's.
         slot = place, name
         with self._lock:
@@ -64,7 +72,7 @@ class Renderer(Generic[Key]):
                 self._drop(next(iter(self._entries)))
         return array
 
-    def _drop(self, slot: Hashable) -> None:
+    def _drop(self, slot: tuple[Place, str]) -> None:
         if entry := self._entries.pop(slot, None):
             self.held_bytes -= entry[1].nbytes + _ENTRY_BYTES
 

@@ -76,3 +76,14 @@ def test_a_caller_cannot_spoil_the_cache_and_keeps_its_own_array():
 
     assert not result.flags.writeable
     assert SOURCES["scene"].flags.writeable
+
+
+def test_a_forgotten_source_frees_its_own_pictures_alone():
+    renderer = Renderer(lambda key: SOURCES["scene"])
+    renderer.render("kept", recipe_of("reddish"))
+    held = renderer.held_bytes
+    renderer.render(("kept", 0), recipe_of("reddish", "phase"))
+
+    renderer.forget(("kept", 0))
+
+    assert renderer.held_bytes == held
