@@ -74,9 +74,10 @@ def follow_design(study: Study, *, was_paired: bool) -> None:
 
 
 def conditions_of(images: QuerySet[Image]) -> list[tuple[int, int, Condition]]:
-    """The id, scene and condition of each derived image."""
+    """The id, scene and condition of each derived image. A photo cut out of its frame is still an original."""
     made = (f"provenance__{field}" for field in Condition._fields[1:])
-    rows = images.filter(source__isnull=False).order_by("pk").values_list("pk", "scene", "kind", *made)
+    derived = images.filter(source__isnull=False).exclude(kind=Kind.ORIGINAL)
+    rows = derived.order_by("pk").values_list("pk", "scene", "kind", *made)
     return [
         (pk, scene, Condition(kind, preset, network, strength, control or "") if preset else Condition(kind))
         for pk, scene, kind, preset, network, strength, control in rows

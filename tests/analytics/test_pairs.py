@@ -18,8 +18,18 @@ from beholder.platform.models import Image
 from beholder.platform.storage import load
 from beholder.tables.writing import save_csv
 from tests.analytics.test_results import export
-from tests.factories import Person, api_of, browser_of, counted, make_member, make_study, other_project, run_jobs
-from tests.support import run_beholder
+from tests.cli.running import run_inline
+from tests.factories import (
+    Person,
+    api_of,
+    browser_of,
+    counted,
+    make_member,
+    make_pool,
+    make_study,
+    other_project,
+    run_jobs,
+)
 
 pytestmark = pytest.mark.django_db
 
@@ -94,7 +104,7 @@ def test_the_verdict_follows_the_votes_and_compare_gives_the_same_from_the_expor
     assert not _mean_votes(study.project_id, simulated=False)
     names = dict(Image.objects.values_list("pk", "name"))
     write_pair_tables(study, read_answers(study), names, lambda name, *table: save_csv(tmp_path / name, *table))
-    printed = csv.DictReader(io.StringIO(run_beholder("compare", tmp_path / "choices.csv").stdout))
+    printed = csv.DictReader(io.StringIO(run_inline("compare", tmp_path / "choices.csv").stdout))
     figures = ("share", "low", "high")
     assert {row["condition"]: [float(row[name]) for name in figures] for row in printed} == {
         row["condition"]: pytest.approx([row[name] for name in figures], abs=1e-6) for row in rows
@@ -191,3 +201,11 @@ def test_an_export_holds_both_pictures_of_every_pair(tmp_path):
 
     assert sorted(row["kind"] for row in tables["images.csv"]) == ["original"] * 3 + ["uglified"] * 3
     assert len(list((tmp_path / "images").iterdir())) == 6
+
+
+def test_a_photo_cut_out_of_its_frame_is_no_condition():
+    pool = make_pool(3, kinds=["original", "uglified"])
+    pool.entries.filter(image__source=None).update(excluded_because="framed")
+    vote_by(study := make_study(pool=pool, per_visit=3), lambda trial: 3)
+
+    assert [row["condition"] for row in verdict_of(study)] == ["uglified"]
