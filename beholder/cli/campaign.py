@@ -1,12 +1,12 @@
 """`beholder campaign`: observers' campaigns, and replays of their recipes."""
 
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from beholder.cli.importing import ProjectName
+from beholder.cli.results import Output, write_table
 from beholder.errors import Refused
 
 if TYPE_CHECKING:
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer(no_args_is_help=True, help="Have observers edit photos, and replay their edits.")
 
-Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="OUT.csv", help="By default standard output.")]
 Reuse = Annotated[bool, typer.Option("--reuse-originals", help="Also draw originals that are edited or dealt already.")]
 Seed = Annotated[int | None, typer.Option(help="By default a random one, which is recorded.")]
 Number = Annotated[int, typer.Argument(metavar="OBSERVER", min=1, max=10**6, help="The observer's number.")]
@@ -39,12 +38,6 @@ def _observer(campaign: "Campaign", number: int) -> "Observer":
     raise Refused(f"The observers of “{campaign}” are numbered from 1 to {campaign.observers.count()}.")
 
 
-def _write(output: Path | None, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    from beholder.tables.writing import deliver_csv
-
-    deliver_csv(output, header, rows)
-
-
 def _write_observers(campaign: "Campaign", output: Path | None = None) -> None:
     from beholder.annotations.editing.campaigns import progress_counts
     from beholder.platform.addresses import absolute_url
@@ -54,7 +47,7 @@ def _write_observers(campaign: "Campaign", output: Path | None = None) -> None:
         (o.number, o.name, None if o.revoked else absolute_url(o.editor_path), *(getattr(o, name) for name in counts))
         for o in campaign.observers.annotate(**counts).order_by("number")
     )
-    _write(output, ["number", "observer", "link", *counts], rows)
+    write_table(output, ["number", "observer", "link", *counts], rows)
 
 
 @app.command()
@@ -142,7 +135,7 @@ def usage(name: str, output: Output = None, project: ProjectName = None) -> None
     from beholder.annotations.editing.usage import COLUMNS, module_usage
 
     rows = module_usage(accepted_edits(campaign.project_id, campaign))
-    _write(output, [*COLUMNS, "simulated"], ([*row.cells, campaign.simulated] for row in rows))
+    write_table(output, [*COLUMNS, "simulated"], ([*row.cells, campaign.simulated] for row in rows))
 
 
 @app.command()
@@ -151,7 +144,7 @@ def actions(name: str, output: Output = None, project: ProjectName = None) -> No
     campaign = _find(name, project)
     from beholder.annotations.editing.records import ACTION_COLUMNS, action_rows
 
-    _write(output, ACTION_COLUMNS, action_rows(campaign.assignments.order_by("pk").values_list("pk", flat=True)))
+    write_table(output, ACTION_COLUMNS, action_rows(campaign.assignments.order_by("pk").values_list("pk", flat=True)))
 
 
 @app.command()

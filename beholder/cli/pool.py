@@ -5,11 +5,10 @@ import typer
 
 from beholder.cli.importing import ProjectName
 from beholder.cli.jobs import run_with_bar
+from beholder.cli.results import Output, write_table
 from beholder.errors import Refused
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     from django.db.models import QuerySet
 
     from beholder.analytics.curation.selection import Selection
@@ -22,7 +21,6 @@ Where = Annotated[
     list[str] | None, typer.Option(help="A filter of the grid, such as kind=original or flag=border. Repeatable.")
 ]
 Everything = Annotated[bool, typer.Option("--all", help="Every image of the pool.")]
-Output = Annotated[Path | None, typer.Option("--output", "-o", help="A CSV file to write instead of standard output.")]
 ColumnName = Annotated[str, typer.Option(help="Its name or letter, if it is not recognised.")]
 
 
@@ -46,7 +44,7 @@ def list_images(pool: str, where: Where = None, output: Output = None, project: 
     )
     if selection.study and selection.study.simulated:
         found[found.index("score")] = "simulated_score"
-    _write(output, ["image", "scene", "excluded_because", *facts, *found], rows)
+    write_table(output, ["image", "scene", "excluded_because", *facts, *found], rows)
 
 
 @app.command()
@@ -184,7 +182,7 @@ def log(pool: str, output: Output = None, project: ProjectName = None) -> None:
     """Write the audit log as a table."""
     changes = _open(pool, project).changes.order_by("pk")
     rows = changes.values_list("pk", "created_at", "by_name", "action", "images", "detail", "undone_by")
-    _write(output, ["change", "at", "by", "action", "images", "detail", "undone_by"], rows)
+    write_table(output, ["change", "at", "by", "action", "images", "detail", "undone_by"], rows)
 
 
 @app.command()
@@ -230,12 +228,6 @@ def _entries(pool: "Pool", names: list[str] | None, where: list[str] | None, eve
     if names:
         return named_entries(pool, [image_named(name, pool.project).pk for name in names])
     return _selection(pool, where).entries
-
-
-def _write(output: Path | None, header: list[str], rows: "Iterable[Iterable[object]]") -> None:
-    from beholder.tables.writing import deliver_csv
-
-    deliver_csv(output, header, rows)
 
 
 def _tell(change: "Change | None") -> None:

@@ -154,7 +154,7 @@ def test_missing_weights_or_torch_fail_the_job_with_the_remedy(monkeypatch, tmp_
     assert job.state == "failed"
     assert "Put the model.safetensors of timm/resnet18.tv_in1k there" in job.error
 
-    monkeypatch.setitem(sys.modules, "beholder.neural.reviser", None)
+    monkeypatch.setitem(sys.modules, "torch", None)
     assert "pip install '.[neural]'" in revise(pool).error
     assert (Job.objects.count(), Image.objects.count()) == (1, 1)
 

@@ -48,5 +48,5 @@ def write_pair_tables(study: Study, answers: Answers, names: dict[int, str], sav
     if answers.having(Standing.EXCLUDED).any():
         tables["verdict_with_excluded.csv"] = [Standing.PLACED, Standing.EXCLUDED]
     for name, standings in tables.items():
-        if rows := judge(study, answers, *standings):
-            save(name, list(rows[0]), (list(row.values()) for row in rows))
+        if verdict := judge(study, answers, *standings):
+            save(name, list(verdict[0]), (list(row.values()) for row in verdict))
