@@ -46,7 +46,7 @@ def fill(installation, images):
 
 def django_baseline(new, folder, images):
     few = max(images // SMALLER, 20)
-    source, target, fixture = fill(new("few"), few), new("loaded"), folder / "dump.jsonl"
+    source, target, fixture = fill(new("few"), few), new("loaded"), folder / "dump.json"
     measured(target, *MANAGE, "migrate")
     dump = ["dumpdata", "-e", "contenttypes", "-e", "auth.permission", "-o", fixture]
     idle = measured(target, *MANAGE, *dump)

@@ -24,7 +24,7 @@ def applied_migrations() -> set[tuple[str, str]]:
 
 
 def due_migrations(applied: Migrations) -> Migrations:
-    return MigrationLoader(None).graph.nodes.keys() - applied
+    return set(MigrationLoader(None).graph.nodes) - applied
 
 
 def require_known(migrations: Migrations, what: str) -> None:

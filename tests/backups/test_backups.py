@@ -38,6 +38,8 @@ TEXTS = ["", r"\N", "\\.", "tab\t line\n return\r \b\f\v \\t \x1c\x85\u2028 Ã©å±
 FLOATS = [0.1 + 0.2, 5e-324, 1.7976931348623157e308, math.inf, -math.inf, 1e22, None]
 MOMENTS = [datetime(2027, 1, 2, 3, 4, 5, microsecond, UTC) for microsecond in (0, 1, 120_000, 999_999)]
 
+once = pytest.mark.skipif(connection.vendor != "sqlite", reason="files are handled alike on either database")
+
 
 @pytest.fixture(autouse=True)
 def no_waiting_for_a_new_name(monkeypatch):
@@ -158,6 +160,7 @@ def test_a_backup_is_of_one_moment_while_votes_go_on_and_files_come_and_go(folde
     assert (backup.manifest["missing"], backup.manifest["deleted_meanwhile"], backup.damaged()) == ([], [], [])
 
 
+@once
 def test_a_file_deleted_between_the_rows_and_its_copy_makes_the_backup_read_the_rows_again(folder, monkeypatch):
     study, jobs = make_study(2), []
 
@@ -184,6 +187,7 @@ def test_a_file_deleted_between_the_rows_and_its_copy_makes_the_backup_read_the_
     assert (len(manifest["deleted_meanwhile"]), manifest["missing"]) == (1, [])
 
 
+@once
 def test_later_backups_copy_only_what_changed_and_keep_what_may_be_the_last_copy(folder):
     key = make_pool(1).included_images().get().key("master")
     store("analysis/cache/x", b"old")
@@ -207,6 +211,7 @@ def test_later_backups_copy_only_what_changed_and_keep_what_may_be_the_last_copy
     assert (backups_in(folder), last.damaged()) == ([last.path], [])
 
 
+@once
 def test_a_backup_that_cannot_be_made_leaves_nothing(folder, settings):
     def fill_the_disk():
         raise OSError(errno.ENOSPC, "No space left on device")
@@ -224,6 +229,7 @@ def test_a_backup_that_cannot_be_made_leaves_nothing(folder, settings):
         open_backup(folder)
 
 
+@once
 def test_a_restore_refuses_what_would_lose_or_replace_anything(folder, move_home, monkeypatch, settings):
     image = make_pool(1).included_images().get()
     backup = take_backup(folder).backup
@@ -270,7 +276,7 @@ def test_a_restore_refuses_what_would_lose_or_replace_anything(folder, move_home
     assert storage().exists(Image.objects.get().key("master"))
 
 
-@pytest.mark.skipif(connection.vendor != "sqlite", reason="the storage is the same on either database")
+@once
 def test_files_move_from_a_disk_into_a_bucket_and_are_backed_up_from_there(folder, move_home, monkeypatch, settings):
     make_pool(2)
     from_disk = take_backup(folder).backup

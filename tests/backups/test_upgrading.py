@@ -17,6 +17,7 @@ from beholder.config.backups.taking import take_backup
 from beholder.config.installation import open_installation
 from beholder.config.schema import applied_migrations
 from beholder.errors import Refused
+from beholder.platform import migrations
 from beholder.platform.models import Scene
 from beholder.platform.safety_copies import erase_old_copies
 from tests.factories import make_pool, run_together
@@ -45,8 +46,7 @@ def install_later_version(move_home, settings, tmp_path, monkeypatch):
     monkeypatch.setattr("beholder.config.installation.load_django", lambda: None)
     monkeypatch.syspath_prepend(tmp_path)
     leaf = max(key for key in applied_migrations() if key[0] == "platform")
-    (package := tmp_path / "later_migrations").mkdir()
-    (package / "__init__.py").write_text("from beholder.platform import migrations as m\n__path__ += m.__path__\n")
+    package = shutil.copytree(migrations.__path__[0], tmp_path / "later_migrations")
     (package / f"{LATER[1]}.py").write_text(MIGRATION.format(leaf=leaf))
     yield lambda: setattr(settings, "MIGRATION_MODULES", {"platform": package.name})
     if LATER in applied_migrations():

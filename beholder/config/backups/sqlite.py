@@ -3,12 +3,11 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from math import isnan
-from typing import IO
+from typing import IO, Any
 
 from django.db import connection
 
-from beholder.config.backups.columns import FLOAT, NULL, Table
+from beholder.config.backups.columns import FLOAT, NULL, Kind, Table
 from beholder.parallel import in_batches
 
 BATCH = 1000
@@ -52,9 +51,15 @@ def load(table: Table, file: IO[bytes]) -> list[str]:
         for lines in in_batches(text, BATCH):
             cells, columns = "".join(lines).replace("\n", "\t").split("\t")[:-1], []
             for place, (name, kind) in enumerate(table.columns.items()):
-                read = kind.to_sqlite or str
-                columns.append([None if cell == NULL else read(cell) for cell in cells[place :: len(kinds)]])
-                if kind is FLOAT and any(map(isnan, filter(None, columns[-1]))):  # type: ignore[arg-type]
+                texts = cells[place :: len(kinds)]
+                columns.append(_values(texts, kind))
+                if kind is FLOAT and "NaN" in texts:
                     with_nan.add(name)
             cursor.executemany(insert, list(zip(*columns, strict=True)))
     return [f"SQLite has no NaN, so those in {table.name}.{name} became NULL." for name in sorted(with_nan)]
+
+
+def _values(texts: list[str], kind: Kind) -> list[Any]:
+    if read := kind.to_sqlite:
+        return [None if text == NULL else read(text) for text in texts]
+    return [None if text == NULL else text for text in texts] if NULL in texts else texts
