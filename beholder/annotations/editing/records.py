@@ -21,7 +21,8 @@ _BATCH = 200
 
 
 def _compact(data: object) -> str:
-    return json.dumps(data, separators=(",", ":"), ensure_ascii=False)
+    # PostgreSQL reorders keys, and an export must not change when its installation moves.
+    return json.dumps(data, separators=(",", ":"), ensure_ascii=False, sort_keys=True)
 
 
 def _origin(edit: Assignment | None) -> str:
