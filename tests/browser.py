@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect, sync_playwright
 
 from tests.installation import PASSWORD
@@ -44,3 +45,23 @@ def shown(page, place):
 
 def fits_the_window(page):
     return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+
+def faults_of(page):
+    """What axe-core finds at a phone's width, where tables scroll and controls crowd, and any overflow there."""
+    desktop = page.viewport_size
+    page.wait_for_load_state()
+    page.set_viewport_size(PHONE["viewport"])
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE_SCRIPT)
+    violations = page.evaluate("""async () => {
+        await new Promise((painted) => requestAnimationFrame(() => requestAnimationFrame(painted)));
+        // Preloading fetches style sheets in a way that the security policy forbids.
+        const options = { resultTypes: ["violations"], preload: false, rules: { "target-size": { enabled: true } } };
+        return (await axe.run(options)).violations;
+    }""")
+    faults = [f"{rule['id']}: {node['html'][:150]}" for rule in violations for node in rule["nodes"]]
+    if not fits_the_window(page):
+        faults.append("wider than a phone")
+    page.set_viewport_size(desktop)
+    return faults
