@@ -43,6 +43,12 @@ def shown(page, place):
     return picture
 
 
+def rate(page, scores, total, start=1):
+    for place, score in enumerate(scores, start):
+        shown(page, f"{place} of {total}")
+        page.keyboard.press(str(score))
+
+
 def fits_the_window(page):
     return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
 

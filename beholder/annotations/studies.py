@@ -248,12 +248,16 @@ def _check_exit(study: Study) -> None:
         raise Refused(f"Enter the completion code or link from {study.get_recruiting_display()}, or nobody gets paid.")
 
 
+def job_changing(pool: Pool) -> Job | None:
+    """The first job that is still to add to the pool. No study of the pool opens while there is one."""
+    return (Job.objects.about(pool) | Job.objects.filter(pk__in=pool.replays.values("job"))).unfinished().first()
+
+
 def _freeze(study: Study) -> None:
     _check_exit(study)
     # Scenes are merged under the project's lock.
     lock_project(study.project_id)
-    adding = Job.objects.about(study.pool) | Job.objects.filter(pk__in=study.pool.replays.values("job"))
-    if job := adding.filter(state__in=["queued", "running"]).first():
+    if job := job_changing(study.pool):
         raise Refused(f"The pool is still changing: wait for “{job}” to finish, or cancel it.")
     check_workable(study)
     freeze_images(study, list(images_to_rate(study).order_by("pk").values_list("pk", "scene")))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 
 from beholder.analytics.curation.checks import croppable
 from beholder.analytics.curation.merging import open_duplicates
@@ -46,6 +46,7 @@ def work(pool: Pool) -> dict[str, Any]:
     return {
         "jobs": [*jobs.filter(state=JobState.FAILED).exclude(superseded), *unfinished[:3]],
         "more_jobs": len(unfinished[3:]),
+        "import_seconds": _import_seconds(done, unfinished) if unfinished[3:] else None,
         "busy": bool(unfinished),
         "no_worker": any(not has_worker(queue) for queue in {job.queue for job in unfinished}),
         "problems": problems[:100],
@@ -53,3 +54,10 @@ def work(pool: Pool) -> dict[str, Any]:
         "checks": checks,
         "outdated": {kind: job and imported and imported.pk > job.pk for kind, job in checks.items()},
     }
+
+
+def _import_seconds(done: QuerySet[Job], unfinished: list[Job]) -> float | None:
+    """A large upload arrives as many jobs of one size, so the last few say how long the rest will take."""
+    recent = done.filter(kind="import").reverse().values_list("started_at", "finished_at")[:5]
+    taken = [(end - start).total_seconds() for start, end in recent if start and end]
+    return sum(job.kind == "import" for job in unfinished) * sum(taken) / len(taken) if taken else None

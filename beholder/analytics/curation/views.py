@@ -48,6 +48,10 @@ def _posted_images(request: HttpRequest) -> list[int]:
     return [int(text) for text in request.POST.getlist("image") if text.isdecimal() and len(text) <= 18]
 
 
+def _posted_credit(request: HttpRequest) -> dict[str, str]:
+    return {field: text for field in Image.CREDIT if (text := request.POST.get(field, "")).strip()}
+
+
 def _tell(request: HttpRequest, change: Change | None) -> None:
     messages.success(request, f"{change}." if change else "Nothing needed changing.")
 
@@ -107,8 +111,7 @@ def action(request: HttpRequest, pk: int) -> HttpResponse:
         if (name := form.get("action", "")) == "crop":
             checks.queue_crops(pool=pool, entries=entries, by=by)
         else:
-            credit = {field: form[field] for field in Image.CREDIT if form.get(field, "").strip()}
-            reason = form.get("reason", "")
+            reason, credit = form.get("reason", ""), _posted_credit(request)
             _tell(request, act(pool=pool, entries=entries, action=name, reason=reason, credit=credit, by=by))
     return _back(request, pool.get_absolute_url())
 
@@ -148,6 +151,12 @@ def duplicates(request: HttpRequest, pk: int) -> HttpResponse:
 
 def credits(request: HttpRequest, pk: int) -> HttpResponse:
     pool, credited = access.fetch(request, Pool, access.role_for(request), pk=pk), None
+    unknown = select(pool, {"licence": "unknown", "state": "included"})
+    if "everything" in request.POST:
+        with showing_refusal(request):
+            entries, by = matching_entries(unknown, posted_id(request, "everything")), access.signed_in(request)
+            _tell(request, act(pool=pool, entries=entries, action="credit", credit=_posted_credit(request), by=by))
+        return redirect(request.path)
     if request.method == "POST":
         with showing_refusal(request):
             if not (files := request.FILES.getlist("file")):
@@ -157,7 +166,8 @@ def credits(request: HttpRequest, pk: int) -> HttpResponse:
             _tell(request, credited.change)
     counts = pool.included_images().values_list("licence").annotate(images=Count("*")).order_by("-images")[:100]
     licences = [{**describe_licence(licence), "images": images} for licence, images in counts]
-    return _page(request, "curation/credits.html", pool, licences=licences, credited=credited)
+    context = {"licences": licences, "unknown": unknown.entries.count(), "licence_names": LICENCE_NAMES}
+    return _page(request, "curation/credits.html", pool, credited=credited, **context)
 
 
 def log(request: HttpRequest, pk: int) -> HttpResponse:

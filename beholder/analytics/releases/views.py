@@ -9,6 +9,7 @@ from beholder.analytics.releases.models import Release
 from beholder.annotations.models import Study
 from beholder.annotations.views.studies import study_page
 from beholder.platform import access
+from beholder.platform.importing.requests import MAX_ZIP_BYTES
 from beholder.platform.jobs.queueing import has_worker
 from beholder.platform.licences import may_publish
 from beholder.platform.models import Project, Role
@@ -76,5 +77,5 @@ def project_releases(request: HttpRequest, pk: int) -> HttpResponse:
     imports = list(project.release_imports.filter(job__isnull=False).select_related("job", "pool").order_by("-pk")[:20])
     busy = any(row.job and row.job.unfinished for row in imports)
     context = {"page": page_of(request, releases, 20), "imports": imports, "form": form, "busy": busy}
-    no_worker = busy and not has_worker("bulk")
-    return project_page(request, "analytics/project_releases.html", project, no_worker=no_worker, **context)
+    context |= {"no_worker": busy and not has_worker("bulk"), "max_bytes": MAX_ZIP_BYTES}
+    return project_page(request, "analytics/project_releases.html", project, **context)

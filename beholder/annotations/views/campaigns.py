@@ -22,6 +22,8 @@ from beholder.platform.views.base import page_of, posted, posted_id, project_pag
 class DrawForm(forms.Form):
     """What dealing a campaign and drawing a replay both ask."""
 
+    FURTHER = ("reuse_originals", "instructions", "seed")
+
     pool = forms.ModelChoiceField(Pool.objects.none(), empty_label=None, help_text="The results join this pool.")
     reuse_originals = forms.BooleanField(
         required=False, help_text="Also draw originals that have been edited or dealt already."
@@ -39,6 +41,8 @@ class DrawForm(forms.Form):
 
 
 class CampaignForm(DrawForm):
+    purpose = "Each observer gets a link to the Uglifier, and a share of the originals to make ugly or beautiful."
+
     name = forms.CharField(max_length=100)
     observers = forms.IntegerField(min_value=1, max_value=MAX_OBSERVERS, help_text="The paper had 40.")
     beautify = forms.IntegerField(label="Images to beautify", min_value=0, help_text="In all. The paper had 919.")

@@ -14,6 +14,8 @@ from beholder.platform.views.base import page_of, project_page, submit
 
 
 class ReplayForm(DrawForm):
+    purpose = "Each auto-uglified image is an original drawn at random, with an uglify recipe drawn at random."
+
     count = forms.IntegerField(label="Images to make", min_value=1, help_text="The paper made 2,951.")
     recipes = forms.ChoiceField(help_text="Uglify recipes that were rejected are never used.")
 

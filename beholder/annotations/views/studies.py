@@ -1,4 +1,5 @@
 from functools import partial
+from itertools import count
 from math import ceil
 from typing import Any
 
@@ -16,9 +17,10 @@ from beholder.annotations.progress import study_progress
 from beholder.annotations.views.forms import RecruitingForm, StudyForm, WordingForm
 from beholder.errors import Refused
 from beholder.platform import access
-from beholder.platform.models import Job, Project, Role
+from beholder.platform.models import Job, Pool, Project, Role
 from beholder.platform.views.base import page_of, posted, posted_id, project_page, showing_refusal, submit
 
+PILOT_VOTES = 10
 ACTIONS = {"open": studies.open_study, "pause": studies.pause_study, "close": studies.close_study}
 
 
@@ -29,10 +31,25 @@ def study_page(request: HttpRequest, template: str, study: Study, **context: Any
 
 def new_study(request: HttpRequest, pk: int) -> HttpResponse:
     project = access.fetch(request, Project, Role.CURATOR, pk=pk)
-    form = StudyForm(posted(request), project=project, initial={"pool": posted_id(request, "pool")})
+    pool, pilot = project.pools.filter(pk=posted_id(request, "pool")).first(), "pilot" in request.GET
+    form = StudyForm(posted(request), project=project, initial=_pilot_of(pool) if pool and pilot else {"pool": pool})
     return submit(form, lambda fields: studies.create_study(**fields)) or project_page(
-        request, "annotations/study_form.html", project, form=form, editing=False
+        request, "annotations/study_form.html", project, form=form, editing=False, pilot=pilot
     )
+
+
+def _pilot_of(pool: Pool) -> dict[str, Any]:
+    """Settings that work as they stand, however small the pool."""
+    scenes = pool.included_images().values("scene").distinct().count()
+    names = (f"pilot{'' if number == 1 else f'-{number}'}" for number in count(1))
+    training = min(studies.DEFAULT_TRAINING, scenes // 4)
+    return {
+        "name": next(name for name in names if not Study.objects.filter(name=name).exists()),
+        "pool": pool,
+        "votes_per_image": PILOT_VOTES,
+        "training": training,
+        "per_visit": max(1, min(Study().per_visit, scenes - training)),
+    }
 
 
 def settings(request: HttpRequest, name: str, part: str) -> HttpResponse:
@@ -60,7 +77,7 @@ def study(request: HttpRequest, name: str) -> HttpResponse:
             context["visits"] = max(ceil(votes / study.per_visit), study.votes_per_image)
         if study.paired:
             context["sensitivities"] = sensitivities(study, studies.images_to_rate(study))
-        context["pool_job"] = Job.objects.about(study.pool).unfinished().first()
+        context["pool_job"] = studies.job_changing(study.pool)
         try:
             context["scenes"] = studies.check_workable(study)
         except Refused as refusal:
@@ -70,9 +87,7 @@ def study(request: HttpRequest, name: str) -> HttpResponse:
         context |= {"progress": progress, "pace": study_pace(study, progress)}
         context["rehearsal"] = Job.objects.about(study).filter(kind="rehearse").first()
         context["withdrawals"] = study.withdrawals.count()
-    link = entry_link(study, request)
-    context |= {"link": link, "local_link": any(host in link for host in ("//127.0.0.1", "//localhost", "//[::1]"))}
-    return study_page(request, "annotations/study.html", study, **context)
+    return study_page(request, "annotations/study.html", study, link=entry_link(study, request), **context)
 
 
 @require_POST

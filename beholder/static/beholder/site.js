@@ -14,9 +14,28 @@ export async function refresh() {
     shown.toggleAttribute("data-live", region.hasAttribute("data-live"));
     if (served.get(region.id) === region.innerHTML) continue;
     served.set(region.id, region.innerHTML);
-    shown.replaceChildren(...region.childNodes);
+    replaceContent(shown, region);
+  }
+  markScrollers();
+}
+
+/** What the reader has opened stays open, and the keyboard keeps its place. */
+function replaceContent(shown, fresh) {
+  const like = (old) => [...shown.querySelectorAll(old.tagName)].find((one) => one.outerHTML === old.outerHTML);
+  const [opened, focused] = [shown.querySelectorAll("details[open] > summary"), shown.querySelector(":focus")];
+  shown.replaceChildren(...fresh.childNodes);
+  for (const summary of opened) like(summary)?.parentElement.setAttribute("open", "");
+  if (focused) like(focused)?.focus({ preventScroll: true });
+}
+
+/** A table that is wider than its box must be scrollable by keyboard too. */
+function markScrollers() {
+  for (const box of document.querySelectorAll(".scroll")) {
+    if (box.scrollWidth > box.clientWidth) box.tabIndex = 0;
+    else box.removeAttribute("tabindex");
   }
 }
+new ResizeObserver(markScrollers).observe(document.body);
 
 async function poll() {
   if (!document.hidden && document.querySelector("[data-live]")) await refresh().catch(() => {});
@@ -27,6 +46,12 @@ setTimeout(poll, POLL_MS / 3);
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
+});
+
+// The second half of a double click would deal a second campaign, or start a second job.
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("button");
+  if (event.detail > 1 && button?.type === "submit" && button.form?.method === "post") event.preventDefault();
 });
 
 document.addEventListener("change", (event) => {

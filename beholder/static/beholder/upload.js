@@ -1,5 +1,6 @@
 // Sends dropped or chosen files to a pool in batches. Each batch is a job, so what has arrived stays if the tab closes.
 
+import { send, timeLeft } from "./sending.js";
 import { refresh } from "./site.js";
 
 const BATCH_FILES = 50;
@@ -43,30 +44,18 @@ function* batches(files) {
   if (batch.length) yield batch;
 }
 
-function send(batch, onProgress) {
-  const body = new FormData(form);
-  for (const file of batch) body.append("files", file, file.name);
-  // fetch cannot report how much has been sent.
-  const request = new XMLHttpRequest();
-  return new Promise((resolve, reject) => {
-    request.upload.onprogress = (event) => onProgress(event.loaded);
-    request.onerror = () => reject(new Error("the connection failed"));
-    request.onload = () =>
-      request.status === 202 ? resolve() : reject(new Error(request.response?.detail ?? `error ${request.status}`));
-    request.open("POST", form.action);
-    request.responseType = "json";
-    request.send(body);
-  });
-}
-
 async function upload(files) {
   files = files.filter(withinLimit);
   let [sentFiles, sentBytes] = [0, 0];
+  const startedAt = performance.now();
   Object.assign(bar, { hidden: false, max: bytesOf(files) || 1, value: 0 });
   for (const batch of batches(files)) {
-    status.textContent = `Uploading: ${sentFiles} of ${files.length} files sent.`;
+    status.textContent = `Uploading: ${sentFiles} of ${files.length} files sent${timeLeft(startedAt, sentBytes / bar.max)}.`;
+    const body = new FormData(form);
+    for (const file of batch) body.append("files", file, file.name);
     try {
-      await send(batch, (bytes) => (bar.value = sentBytes + bytes));
+      // An import passes over the photos that it already has.
+      await send(form.action, body, (bytes) => (bar.value = sentBytes + bytes), { repeatable: true });
       sentFiles += batch.length;
     } catch (error) {
       for (const file of batch) refuse(file.name, `not uploaded (${error.message}); add it again`);

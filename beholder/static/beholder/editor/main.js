@@ -1,10 +1,11 @@
 // The editor: one assignment after another.
 
+import { persist, Refusal, sleep } from "../network.js";
 import { listenToControls, showControls } from "./controls.js";
 import { History } from "./history.js";
 import { flush, post, stamp } from "./outbox.js";
 import { preview } from "./preview.js";
-import { insist, Refusal } from "./server.js";
+import { insist } from "./server.js";
 import { same } from "./steps.js";
 
 const $ = (id) => document.getElementById(id);
@@ -76,7 +77,7 @@ function travel(verb) {
 async function load() {
   const before = changes;
   await flush().catch(complain);
-  const desk = JSON.parse(await (await insist("current")).text());
+  const desk = await insist("current");
   // The observer has moved on since this was asked for.
   if (changes !== before) return;
   const isNew = desk.assignment?.id !== task?.id;
@@ -91,7 +92,7 @@ async function load() {
     $("goal").textContent = `Make it as ${task.goal === "uglify" ? "ugly" : "beautiful"} as you can`;
     $("place").textContent = `Picture ${desk.finished + 1} of ${desk.total}`;
     Object.assign($("progress"), { max: desk.total, value: desk.finished });
-    $("original").src = $("compared").src = task.image_url;
+    for (const image of [$("original"), $("compared")]) persist(() => task && Object.assign(image, { src: task.image_url }).decode());
     Object.assign($("edited"), { width: task.width, height: task.height });
     $("edited").getContext("bitmaprenderer").transferFromImageBitmap(null);
     $("desk").style.setProperty("--shape", task.width / task.height);
@@ -112,7 +113,7 @@ async function end(verb) {
   showButtons();
   const deed = { ...stamp(), steps: steps() };
   // The second click of a double click must not land on the next picture.
-  const settled = new Promise((resolve) => setTimeout(resolve, 500));
+  const settled = sleep(500);
   try {
     await flush().catch(complain);
     await insist(`assignments/${task.id}/${verb}`, deed).catch((error) => {

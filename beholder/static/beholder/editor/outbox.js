@@ -1,6 +1,7 @@
 // Actions on their way to the log. Each is in the browser's storage, under a key of its own, until the server has it.
 
-import { insist, linkKey, Refusal } from "./server.js";
+import { Refusal } from "../network.js";
+import { insist, linkKey } from "./server.js";
 
 const PREFIX = `beholder-edit:${linkKey}:`;
 const waiting = new Map();

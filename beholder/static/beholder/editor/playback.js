@@ -1,10 +1,11 @@
 // Stepping through how an edit was made.
 
+import { sleep } from "../network.js";
+
 const picture = document.getElementById("frame");
 const position = document.getElementById("position");
 const play = document.getElementById("play");
 const moments = [...document.querySelectorAll("[data-frame]")];
-const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 let wanted = moments.length - 1;
 let loading = null;
 let playing = null;
@@ -22,7 +23,7 @@ async function catchUp() {
     const asked = wanted;
     const response = await fetch(moments[asked].dataset.frame).catch(() => null);
     if (!response || response.status === 429) {
-      await pause(300);
+      await sleep(300);
       continue;
     }
     document.getElementById("failed").hidden = response.ok;
@@ -44,7 +45,7 @@ play.addEventListener("click", async () => {
   const run = (playing = {});
   play.textContent = "Pause";
   for (let place = (wanted + 1) % moments.length; playing === run && place < moments.length; place++) {
-    await Promise.all([go(place), pause(700)]);
+    await Promise.all([go(place), sleep(700)]);
   }
   if (playing === run) stop();
 });

@@ -1,6 +1,7 @@
 // The edited picture. One request is in flight at a time, and the next asks only for the newest steps.
 
-import { attempt, backOff } from "./server.js";
+import { backOff, persist } from "../network.js";
+import { attempt } from "./server.js";
 
 const canvas = document.getElementById("edited");
 const context = canvas.getContext("bitmaprenderer");
@@ -26,18 +27,26 @@ function setLagging(lagging) {
   else if (!sign.hidden) sign.hidden = true;
 }
 
+/** The picture of the newest steps. A busy renderer is no cause for alarm, so that wait is short and silent. */
+async function fetchWanted() {
+  for (let failures = 0; ; failures++) {
+    const asked = wanted;
+    try {
+      return [asked, await attempt(`assignments/${asked.assignment}/preview`, { steps: asked.steps, quick: asked.quick })];
+    } catch (error) {
+      if (error.status !== 429) throw error;
+      await backOff(error, failures, { firstMs: 25, mostMs: 400 });
+    }
+  }
+}
+
 async function catchUp() {
   setLagging(true);
-  for (let painted = null, failures = 0; painted !== wanted; ) {
-    const asked = wanted;
-    const jpeg = await attempt(`assignments/${asked.assignment}/preview`, { steps: asked.steps, quick: asked.quick });
-    if (!jpeg) {
-      await backOff(failures++, 400);
-      continue;
-    }
+  for (let painted = null; painted !== wanted; ) {
+    const [asked, jpeg] = await persist(fetchWanted, { firstMs: 50, mostMs: 2000 });
     const bitmap = await createImageBitmap(jpeg);
     if (asked.assignment === wanted.assignment) context.transferFromImageBitmap(bitmap);
-    [painted, failures] = [asked, 0];
+    painted = asked;
     setLagging(false);
     setLagging(painted !== wanted);
   }

@@ -1,7 +1,7 @@
 // What comes before a visit: the device rules, consent, the questions and the colour-vision plates.
 
 import { byId, choice, message } from "./screens.js";
-import { persist } from "./server.js";
+import { persist } from "../network.js";
 import { say, setup } from "./setup.js";
 
 /** An outcome that needs no visit, with the study's code or link for it. */

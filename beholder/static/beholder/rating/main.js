@@ -1,10 +1,11 @@
 // A rater's way through a visit: admission, instructions, training, rating and the way out.
 
+import { Refusal, sleep } from "../network.js";
 import { admit, checkDevice, turnAway } from "./admission.js";
 import { Memory } from "./memory.js";
 import { Outbox } from "./outbox.js";
 import { byId, choice, message, showWithdrawalLink } from "./screens.js";
-import { Refusal, call, sleep } from "./server.js";
+import { call } from "./server.js";
 import { say, setup } from "./setup.js";
 import { Stage } from "./stage.js";
 import { Viewer } from "./viewer.js";

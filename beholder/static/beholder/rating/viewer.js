@@ -1,6 +1,6 @@
 // Shows one picture or one pair at a time, with the next few already decoded.
 
-import { persist } from "./server.js";
+import { persist } from "../network.js";
 import { say } from "./setup.js";
 
 const AHEAD = 4;
