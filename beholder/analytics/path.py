@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, OuterRef, Q
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
@@ -81,9 +81,10 @@ def is_pilot(study: Study) -> bool:
 def project_path(project: Project) -> Path:
     busy = set(project.jobs.unfinished().values_list("kind", flat=True).distinct())
     plans = BalancePlan.objects.filter(project=project)
-    # The pools that plans made are copies, so the photos are in the largest of the others.
+    # A plan's pool is a copy, and one with outside ratings is there to compare with. The photos are in another.
     pools = project.pools.exclude(pk__in=plans.filter(pool__isnull=False).values("pool"))
-    pool = with_counts(pools).order_by("-included", "pk").first()
+    compared = Exists(project.outside_ratings.filter(pool=OuterRef("pk")))
+    pool = with_counts(pools).order_by(compared, "-included", "pk").first()
     counts = {"originals": 0, "barred": 0}
     if pool:
         originals, barred = Q(kind=Kind.ORIGINAL), ~Q(licence__in=PUBLISHABLE)

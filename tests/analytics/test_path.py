@@ -8,6 +8,7 @@ from beholder.neural.settings import Settings
 from beholder.platform.jobs.queueing import cancel_job
 from beholder.platform.jobs.running import run_queued
 from beholder.platform.models import Image, Kind
+from beholder.platform.pools import add_to_pool
 from beholder.revision.requests import queue_revisions
 from tests.factories import Person, browser_of, make_member, make_pool, make_study, other_project, run_jobs
 
@@ -53,7 +54,8 @@ def test_a_plan_that_adds_revisions_holds_its_study_back_until_the_network_has_m
         monkeypatch.setattr(f"beholder.neural.reviser.{name}", lambda settings: sampling.trial_coalitions(settings)[:1])
     # Thirty revised images, all loved, are the only beautiful ones. Two originals have no revision yet.
     pool = make_pool(30, kinds=["revised"], project=other_project())
-    make_pool(2, project=pool.project).entries.update(pool=pool)
+    unrevised = list(make_pool(2, project=pool.project).included_images())
+    add_to_pool(pool=pool, images=unrevised)
     cancel_job(job=queue_revisions(pool=pool, settings=Settings(steps=1, r_max=8, seed=7), count=1))
     pilot = make_study(pool=pool, votes_per_image=3, per_visit=32)
     while Person(pilot).finish(1).stage == "done":
@@ -72,6 +74,7 @@ def test_a_plan_that_adds_revisions_holds_its_study_back_until_the_network_has_m
     curator.post("/studies/final/state/", {"action": "open"})
 
     made = Image.objects.filter(rendering__isnull=False)
-    assert [(image.provenance["seed"], image.source.derived.count()) for image in made] == [(7, 1)] * 2
+    assert [image.provenance["seed"] for image in made] == [7, 7]
+    assert {image.source for image in made} == set(unrevised)
     assert plan.final.quotas.filter(image__in=made).count() == 2
     assert plan.final.quotas.count() == plan.proposal["images"] == 40

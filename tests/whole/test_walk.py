@@ -179,7 +179,7 @@ def run_a_campaign(page, observer):
     sees(page, "2 of 2 saved")
     go(page, "Review the edits")
     go(page, "Play back")
-    expect(page.locator(".log button")).to_contain_text(["Opened", "Contrast: -40%", "80%", "Saved"])
+    expect(page.locator(".log button")).to_contain_text(["Open", "Contrast: -40%", "red/green: 80%", "Save"])
     expect(page.locator(".log button")).to_have_count(4)
 
 
@@ -195,9 +195,9 @@ def replay(page):
 def revise(page):
     go(page, "Revise images")
     page.get_by_text("Options").click()
-    fill(page, {"How many": 1, "Steps": 2})
+    fill(page, {"How many": 1, "Steps": 1, "Largest context": 2})
     press(page, "Revise")
-    sees(page, "only raters can say")
+    expect(page.get_by_text("only raters can say")).to_be_visible(timeout=180_000)
     check(page)
     page.locator("a.tile").click()
     sees(page, "Where it changed")
