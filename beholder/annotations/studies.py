@@ -17,7 +17,7 @@ from beholder.annotations.pairs import LEAST_REPEATS, follow_design
 from beholder.annotations.places import Locked, lock_study
 from beholder.annotations.training import measured_ends, propose_training
 from beholder.errors import Refused
-from beholder.platform.models import Image, Job, Pool
+from beholder.platform.models import Image, Job, Kind, Pool
 from beholder.platform.projects import lock_project
 from beholder.platform.validation import save_valid
 
@@ -38,7 +38,8 @@ def images_to_rate(study: Study) -> QuerySet[Image]:
     In the paired design these are the derived images, each of which is shown beside its source.
     """
     if study.paired:
-        return study.pool.included_images().filter(source__isnull=False)
+        # A border crop has a source too, but is no edit of it.
+        return study.pool.included_images().filter(source__isnull=False).exclude(kind=Kind.ORIGINAL)
     return study.pool.included_images().exclude(scene__in=study.training_images.values("scene"))
 
 

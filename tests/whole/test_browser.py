@@ -13,15 +13,15 @@ def open_small_study(installation, scenes, *options):
     installation.run("study", "open", "s")
 
 
-def begin(page, installation):
-    page.goto(f"{installation.url}/rate/s/")
+def begin(page, installation, study="s"):
+    page.goto(f"{installation.url}/rate/{study}/")
     press(page, "I agree to take part")
     press(page, "Start")
 
 
 def test_a_phone_loses_nothing_to_a_dropped_connection_a_second_tab_or_a_crash(installation, new_page):
     open_small_study(installation, 6, "--training", "0", "--per-visit", "6")
-    with installation.serving():
+    with installation.serving("serve", "--no-workers"):
         begin(phone := new_page(**PHONE), installation)
         shown(phone, "1 of 6")
         assert fits_the_window(phone)
@@ -45,7 +45,7 @@ def test_a_phone_loses_nothing_to_a_dropped_connection_a_second_tab_or_a_crash(i
         rate(phone, [4, 5, 1], 6, start=4)
         press(phone, "Finish")
         expect(phone.get_by_role("heading", name="Saving your ratings")).to_be_visible()
-        installation.start()
+        installation.start("serve", "--no-workers")
         expect(phone.locator(".code")).to_be_visible()
 
     votes = installation.export("s")["votes.csv"]
@@ -53,41 +53,29 @@ def test_a_phone_loses_nothing_to_a_dropped_connection_a_second_tab_or_a_crash(i
     assert all(int(vote["shown_width"]) <= 375 for vote in votes)
 
 
-def test_no_vote_is_taken_on_a_picture_that_is_not_shown(installation, new_page):
-    open_small_study(installation, 7, "--training", "0", "--per-visit", "7")
-    with installation.serving():
-        page = new_page()
-        page.route("**/visit/images/*/2", lambda route: route.abort())
-        begin(page, installation)
-        rate(page, [1], 7)
-        expect(page.get_by_text("Reconnecting")).to_be_visible()
-        page.keyboard.press("5")
-        page.unroute("**/visit/images/*/2")
-
-        shown(page, "2 of 7")
-    assert [vote["score"] for vote in installation.export("s")["votes.csv"]] == ["1"]
-
-
-def test_a_class_goes_from_twenty_photos_to_scores(installation, new_page):
-    open_small_study(installation, 20, "--design", "class")
-    with installation.serving():
-        begin(student := new_page(), installation)
-        rate(student, [5] * 20, 20)
+def test_a_class_and_a_crowd_rate_on_past_one_lease_and_never_on_a_picture_that_is_not_shown(installation, new_page):
+    open_small_study(installation, 27, "--design", "class")
+    installation.run("study", "create", "long", "--pool", "pool", "--training", 0, "--per-visit", 27)
+    installation.run("study", "open", "long")
+    with installation.serving("serve", "--no-workers"):
+        student = new_page()
+        student.route("**/visit/images/*/2", lambda route: route.abort())
+        begin(student, installation)
+        rate(student, [5], 27)
+        expect(student.get_by_text("Reconnecting")).to_be_visible()
+        student.keyboard.press("1")
+        student.unroute("**/visit/images/*/2")
+        rate(student, [5] * 26, 27, start=2)
         press(student, "Finish")
         expect(student.locator(".code")).to_be_visible()
         expect(student.get_by_role("button", name="Rate more pictures")).to_be_hidden()
-        assert [visit(installation.url, "s", lambda: 4) for _ in range(24)] == ["done"] * 24
+        assert [visit(installation.url, "s", lambda: 4) for _ in range(4)] == ["done"] * 4
+
+        begin(rater := new_page(), installation, "long")
+        rate(rater, [3] * 27, 27)
+        press(rater, "Finish")
+        expect(rater.locator(".code")).to_be_visible()
 
     scores = installation.export("s")["scores.csv"]
-    assert [(row["n"], row["c4"], row["c5"], row["mean"]) for row in scores] == [("25", "24", "1", "4.040000")] * 20
-
-
-def test_a_visit_longer_than_one_lease_runs_on_without_a_break(installation, new_page):
-    open_small_study(installation, 27, "--training", "0", "--per-visit", "27")
-    with installation.serving():
-        begin(page := new_page(), installation)
-        rate(page, [3] * 27, 27)
-        press(page, "Finish")
-        expect(page.locator(".code")).to_be_visible()
-
-    assert len(installation.export("s")["votes.csv"]) == 27
+    assert [(row["n"], row["c4"], row["c5"], row["mean"]) for row in scores] == [("5", "4", "1", "4.200000")] * 27
+    assert len(installation.export("long")["votes.csv"]) == 27

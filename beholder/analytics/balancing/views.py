@@ -54,7 +54,8 @@ def balance(request: HttpRequest, name: str) -> HttpResponse:
     plans = study.balance_plans.select_related("job", "final", "pool", "replay__job", "revising").defer("kept")
     plan = get_object_or_404(plans, pk=pk) if (pk := posted_id(request, "plan")) else plans.order_by("pk").last()
     form = PlanForm(request.POST if "propose" in request.POST else None)
-    applying = ApplyForm(request.POST if plan and "apply" in request.POST else None, initial={"name": f"{name}-final"})
+    suggested = {"name": name.replace("pilot", "final") if "pilot" in name else f"{name}-final"}
+    applying = ApplyForm(request.POST if plan and "apply" in request.POST else None, initial=suggested)
 
     def propose(fields: dict[str, Any]) -> BalancePlan:
         return queue_plan(study=study, shares=parse_shares(fields.pop("target")), **fields, by=user)
