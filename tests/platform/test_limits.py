@@ -287,6 +287,10 @@ def test_no_route_takes_a_change_on_the_strength_of_the_session_cookie_alone(db)
         else:
             kind = MULTIPART_CONTENT if entry.name in bodies.UPLOADS else "application/json"
             answer = browser.post(path_to(template, entry), {}, kind)
+            if answer.status_code == 404 and entry.callback is resolve("/api/v1/no-such-route").func:
+                continue
+            if answer.status_code == 405 and set(answer["Allow"].split(", ")) <= {"GET", "HEAD", "OPTIONS"}:
+                continue
             assert (answer.status_code, "CSRF Failed" in str(answer.data)) == (403, True), template
             checked += 1
 

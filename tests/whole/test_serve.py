@@ -79,4 +79,5 @@ def test_the_demonstration_prints_a_working_login_and_its_pages_fit_a_phone(inst
         assert any("simulated" in path and "results" in path for path in seen)
         assert httpx.get(re.search(r"Rater link +(\S+)", installation.output)[1]).status_code == 200
         page.goto(f"{installation.url}/api/v1/docs")
-        page.get_by_text("visit/next").first.wait_for()
+        # With this many operations, the page draws only those in view.
+        page.get_by_text("/api/v1/analyses").first.wait_for()
