@@ -16,15 +16,16 @@ from beholder.errors import Refused
 from beholder.imaging.metrics.registry import all_metrics
 from beholder.parallel import in_batches
 from beholder.platform.jobs.running import Run
-from beholder.platform.models import Image, Problem
+from beholder.platform.models import Image, Kind, Problem
 from beholder.platform.storage import load
 from beholder.reporting.assembly import Tables, assemble
 from beholder.reporting.database import NO_SOURCE, Ballots, Database, Feature
 
 
 def images_and_sources(study: Study) -> list[int]:
-    """An edit's change is measured from its source, whether or not the study rates that."""
-    wanted = Q(pk__in=study.quotas.values("image")) | Q(pk__in=study.quotas.values("image__source"))
+    """An edit's change is measured from its source, whether or not the study rates that. A border crop is no edit."""
+    edits = study.quotas.exclude(image__kind=Kind.ORIGINAL)
+    wanted = Q(pk__in=study.quotas.values("image")) | Q(pk__in=edits.values("image__source"))
     return list(Image.objects.filter(wanted).order_by("pk").values_list("pk", flat=True))
 
 

@@ -295,6 +295,14 @@ def test_images_that_wait_for_votes_are_not_called_sources(calls):
     assert not any("sources of edits" in note for note in analysis.notes)
 
 
+def test_a_framed_photo_that_its_crop_replaced_takes_no_part(calls):
+    pool = make_pool(2, kinds=["original"])
+    pool.entries.filter(image__source=None).update(excluded_because="framed")
+    Person(study := make_study(pool=pool)).finish()
+
+    assert study_database(study)[1] == sorted(study.quotas.values_list("image", flat=True))
+
+
 def test_a_lost_file_of_the_comparison_is_listed_under_the_comparison(calls):
     study, other = rated_study(2), rated_study(2)
     default_storage.delete((lost := images_of(other).first()).key("stimulus"))
