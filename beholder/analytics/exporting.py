@@ -15,6 +15,7 @@ from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
 
 from beholder.analytics.export_tables import Coded, write_tables
+from beholder.analytics.exports import file_stem
 from beholder.analytics.hypothesis.export import PAIR_TABLES
 from beholder.annotations.models import Study
 from beholder.annotations.progress import counted_votes
@@ -128,8 +129,7 @@ def _refuse_to_overwrite(folder: Path, study: Study) -> None:
 
 
 def _to_storage(run: Run, study: Study, *, with_images: bool) -> None:
-    stem = study.name + ("-simulated" if study.simulated and "simulated" not in study.name else "")
-    stem += "-balanced" * ("balanced" in run.job.arguments)
+    stem = file_stem(study) + "-balanced" * ("balanced" in run.job.arguments)
     key = f"export/{run.job.pk}-{run.job.attempt}/{stem}{'' if with_images else '-tables'}.zip"
     with TemporaryDirectory(dir=settings.HOME / "tmp") as name:
         folder = Path(name)

@@ -14,6 +14,11 @@ from beholder.platform.models.jobs import JobQuerySet
 from beholder.scoring.balance_target import TOLERANCE, check_seed, make_target
 
 
+def file_stem(study: Study) -> str:
+    """How the names of a study's downloads begin."""
+    return study.name + "-simulated" * (study.simulated and "simulated" not in study.name)
+
+
 def export_kind(study: Study, *, images: bool) -> str:
     """The kind of job that exports the study. Tables alone are quick, so they do not wait behind bulk work."""
     if not study.opened_at:

@@ -14,6 +14,7 @@ from django.http import Http404, HttpResponse
 from django.urls import reverse
 from django.utils.http import content_disposition_header
 
+from beholder.analytics.exports import file_stem
 from beholder.analytics.models import OutsideRatings, Report
 from beholder.annotations.models import Standing, Study
 from beholder.annotations.studies import require_scale
@@ -108,8 +109,8 @@ def body_of(report: Report) -> str:
 
 def send_report_file(report: Report, path: str) -> HttpResponse:
     """Always a download: an image tag shows a figure all the same, and no document runs on this site's origin."""
-    study, file = report.study, PurePosixPath(path)
-    name = f"{study.name}{'-simulated' * (study.simulated and 'simulated' not in study.name)}-{file.name}"
+    file = PurePosixPath(path)
+    name = f"{file_stem(report.study)}-{file.name}"
     headers = {"Content-Disposition": str(content_disposition_header(True, name))}
     # A figure's styles are inline.
     headers["Content-Security-Policy"] = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; sandbox"

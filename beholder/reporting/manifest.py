@@ -8,14 +8,14 @@ from pathlib import Path
 from beholder.errors import Refused
 from beholder.reporting.database import KINDS, UNKNOWN
 from beholder.reporting.matching import stem
-from beholder.tables.columns import Column, parse_number, quote
+from beholder.tables.columns import NO_VALUE, Column, parse_number, quote
 from beholder.tables.rating_columns import IMAGE_NAMES, Choices
 from beholder.tables.reading import Table, name_key, read_table
 
 _KINDS = {name_key(kind): kind for kind in KINDS} | {"unmodified": "original"}
 _SOURCE_NAMES = ["source", "sourceimage", "sourcefile", "sourcename", "parent"]
 _HEADINGS = {"kind", "source", "scene"}
-_BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+_BLANKS = NO_VALUE | {"-"}
 _FLAGS = dict.fromkeys(["true", "yes", "y", "x"], True) | dict.fromkeys(["false", "no", "n", ""], False)
 _RENAME = "a header that only one column has"
 # Images numbered on their own, as in random_7, hit a flagged original now and then by chance.

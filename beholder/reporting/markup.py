@@ -26,6 +26,8 @@ def table(
     def line(cell: str, cells: Sequence[str]) -> Markup:
         return tag("tr", *(tag(cell, text, class_="" if at < texts else "number") for at, text in enumerate(cells)))
 
-    above = [tag("tr", *(tag("th", text, colspan=width, class_="span") for text, width in spans))] if spans else []
+    # A screen reader would announce an empty heading.
+    groups = [tag("th" if text else "td", text, colspan=width, class_="span") for text, width in spans]
+    above = [tag("tr", *groups)] if spans else []
     body = tag("tbody", *(line("td", row) for row in rows))
     return tag("div", tag("table", tag("thead", *above, line("th", header)), body), class_="scroll", tabindex=0)

@@ -5,19 +5,20 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-_SUFFIX = re.compile(r"\.(jpe?g|png|tiff?|webp|avif|hei[cf]|gif|bmp)$")
+IMAGE_ENDING = re.compile(r"\.(jpe?g|png|tiff?|webp|avif|hei[cf]|gif|bmp)$")
 
 NOT_FOUND = "no image has this name"
 
 
-def _parts(name: str) -> list[str]:
+def path_parts(name: str) -> tuple[str, ...]:
+    """Its folders and its file, in a form that ignores letter case and the kind of slash."""
     parts = re.split(r"[/\\]", unicodedata.normalize("NFC", name).casefold())
-    return [part for part in parts if part not in ("", ".")]
+    return tuple(part for part in parts if part not in ("", "."))
 
 
 def stem(name: str) -> str:
     """A file's name without its folders, ending and letter case."""
-    return _SUFFIX.sub("", "".join(_parts(name)[-1:]))
+    return IMAGE_ENDING.sub("", "".join(path_parts(name)[-1:]))
 
 
 class Names:
@@ -31,7 +32,7 @@ class Names:
         self._tails: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
         self._whole: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
         for index, name in enumerate(names):
-            key = (*_parts(name)[:-1], stem(name))
+            key = (*path_parts(name)[:-1], stem(name))
             self._whole[key].append(index)
             for start in range(len(key)):
                 self._tails[key[start:]].append(index)
@@ -40,12 +41,12 @@ class Names:
         """The position of the one name that fits, or else why there is none."""
         if name in self._exact and name not in self._repeated:
             return self._exact[name]
-        parts = _parts(name)
+        parts = path_parts(name)
         key = (*parts[:-1], stem(name))
         shorter = (self._whole[key[start:]] for start in range(1, len(key)) if key[start:] in self._whole)
         found: list[int] = self._tails.get(key) or next(shorter, [])
         if 1 < len(found) < 20:
-            found = [index for index in found if _parts(self.names[index])[-1:] == parts[-1:]] or found
+            found = [index for index in found if path_parts(self.names[index])[-1:] == parts[-1:]] or found
         if len(found) > 1:
             return f"it could be {self.names[found[0]]} or {self.names[found[1]]}"
         return found[0] if found else NOT_FOUND

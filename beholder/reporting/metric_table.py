@@ -9,13 +9,13 @@ from beholder.errors import Refused
 from beholder.imaging.metrics.registry import all_metrics
 from beholder.reporting.database import Feature
 from beholder.scoring.descent import Floats
-from beholder.tables.columns import Column, parse_number, quote
+from beholder.tables.columns import NO_VALUE, Column, parse_number, quote
 from beholder.tables.rating_columns import IMAGE_NAMES
 from beholder.tables.reading import name_key, read_table
 
 MAX_METRICS = 100
 
-_NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "inf", "-inf"}
+_NO_VALUE = NO_VALUE | {"inf", "-inf"}
 
 
 def read_metrics(path: Path) -> tuple[list[str], list[Feature], list[str]]:

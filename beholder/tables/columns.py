@@ -13,7 +13,7 @@ Codes = NDArray[np.intp]
 
 MISSING = -1
 
-_NO_VALUE = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none"})
+NO_VALUE = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none"})
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,3})?")
 _SPACED_THOUSANDS = re.compile(r"\d{1,3}([\s'’]\d{3})+")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -54,7 +54,7 @@ class Column:
         if "" in self.values:
             raise self.refusal(self._first(self.values.index("")), f"the {what} is missing.")
 
-    def whole_numbers(self, *, maximum: int, missing: Collection[str] = _NO_VALUE) -> NDArray[np.int64]:
+    def whole_numbers(self, *, maximum: int, missing: Collection[str] = NO_VALUE) -> NDArray[np.int64]:
         """Each cell as a whole number from 0 to `maximum`, or MISSING where its lower case is in `missing`."""
         numbers = []
         for code, value in enumerate(self.values):
@@ -82,7 +82,7 @@ class Column:
         """Each cell as a time, or NaN if empty or NA. Nobody answers in 1.2 ms, so 1,200 and 1.200 are 1200."""
         numbers = []
         for code, value in enumerate(self.values):
-            number = np.nan if value.casefold() in _NO_VALUE else parse_number(value)
+            number = np.nan if value.casefold() in NO_VALUE else parse_number(value)
             if number is not None and number < 50 and _THOUSANDS_OR_DECIMALS.fullmatch(value):
                 number *= 1000
             if number is None or number < 0:

@@ -1,8 +1,6 @@
 """Crediting a pool's images from a table."""
 
-import re
 import shutil
-import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,10 +15,10 @@ from beholder.errors import Refused
 from beholder.platform.changes import apply_change, begin_change, checked_credit, list_values
 from beholder.platform.licences import LICENCES
 from beholder.platform.models import Action, Change, Image, Pool, User
+from beholder.reporting.matching import IMAGE_ENDING, path_parts
 from beholder.tables.credits import CreditRow, read_credits
 
 MAX_UPLOAD_BYTES = 50_000_000
-_ENDING = re.compile(r"\.(jpe?g|png|tiff?|webp|avif|hei[cf]|gif|bmp)$")
 
 Parts = tuple[str, ...]
 
@@ -88,11 +86,6 @@ def _wanted(matches: list[tuple[CreditRow, int]], name: str) -> dict[str, dict[i
     return wanted
 
 
-def _parts(path: str) -> Parts:
-    folded = unicodedata.normalize("NFC", path).casefold()
-    return tuple(part for part in re.split(r"[\\/]", folded) if part not in ("", "."))
-
-
 class _Names:
     """A pool's images by their names and by the paths that they were imported from."""
 
@@ -101,16 +94,16 @@ class _Names:
         self.paths: dict[Parts, set[int]] = defaultdict(set)
         self.tails: dict[Parts, set[int]] = defaultdict(set)
         for image, name, file in pool.entries.values_list("image", "image__name", "image__provenance__file"):
-            self.named[_parts(name)] = image
-            for path in filter(None, {_parts(name), _parts(str(file or name))}):
-                for spelling in (path, (*path[:-1], _ENDING.sub("", path[-1]))):
+            self.named[path_parts(name)] = image
+            for path in filter(None, {path_parts(name), path_parts(str(file or name))}):
+                for spelling in (path, (*path[:-1], IMAGE_ENDING.sub("", path[-1]))):
                     for start in range(len(path)):
                         self.tails[spelling[start:]].add(image)
-            self.paths[_parts(str(file or name))].add(image)
+            self.paths[path_parts(str(file or name))].add(image)
 
     def find(self, text: str) -> set[int]:
         """The table's path may be the end of the imported one, or the other way round."""
-        path = _parts(text)
+        path = path_parts(text)
         longer = (self.paths.get(path[start:]) for start in range(max(1, len(path) - 30), len(path)))
         return self.tails.get(path) or next(filter(None, longer), set())
 
@@ -121,7 +114,7 @@ def _match(rows: list[CreditRow], names: _Names) -> tuple[list[tuple[CreditRow, 
     matches, problems = [], []
     for row, images in found:
         # Of files that shared a name, one kept it. A table that lists all the others under theirs means that one.
-        own = names.named.get(_parts(row.image))
+        own = names.named.get(path_parts(row.image))
         if own and all(image in claimed for image in images if image != own):
             matches.append((row, own))
         elif len(images) == 1:

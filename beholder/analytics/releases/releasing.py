@@ -9,6 +9,7 @@ from urllib.parse import unquote_to_bytes
 from django.conf import settings
 from django.core.files.storage import default_storage
 
+from beholder.analytics.exports import file_stem
 from beholder.analytics.measuring import measure_images
 from beholder.analytics.releases.freezing import take_snapshot
 from beholder.analytics.releases.models import Release
@@ -30,8 +31,8 @@ def make_release(run: Run) -> None:
     if path := run.job.arguments.get("path"):
         _build(run, release, Path(os.fsdecode(unquote_to_bytes(path))))
         return
-    labels = "-simulated" * (study.simulated and "simulated" not in study.name) + "-private" * release.private
-    key = f"release/{release.pk}-{run.job.pk}-{run.job.attempt}/{study.name}-{release.version}{labels}.zip"
+    name = f"{file_stem(study)}-{release.version}{'-private' * release.private}.zip"
+    key = f"release/{release.pk}-{run.job.pk}-{run.job.attempt}/{name}"
     with TemporaryDirectory(dir=settings.HOME / "tmp") as folder:
         _build(run, release, archive := Path(folder, "release.zip"))
         with archive.open("rb") as file:
