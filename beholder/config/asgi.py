@@ -13,7 +13,7 @@ from beholder.config.installation import load_django
 load_django()
 
 from django.conf import settings
-from django.http import HttpResponseBase, JsonResponse, StreamingHttpResponse
+from django.http import HttpResponseBase, StreamingHttpResponse
 from django.urls import get_resolver
 from granian.utils.proxies import wrap_asgi_with_proxy_headers
 
@@ -23,7 +23,8 @@ from beholder.annotations.editing.renderer import Busy, has_room
 from beholder.config import lanes
 from beholder.config.logs import route_of
 from beholder.platform.bodies import SMALL_BYTES
-from beholder.platform.outages import unavailable
+from beholder.platform.outages import CUT_OFF, unavailable
+from beholder.platform.refusals import refusal_at
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -43,7 +44,7 @@ async def serve(scope: Message, receive: Receive, send: Send) -> None:
     try:
         body = await _small_body(scope, headers, receive)
     except OSError:
-        return await lanes.pages.send_response(_refusal(408, "The request did not arrive whole."), send)
+        return await lanes.pages.send_response(refusal_at(scope["path"], 408, CUT_OFF), send)
     if body and await express_vote(scope["method"], scope["path"], headers.get(b"authorization", b""), body):
         await send(NO_CONTENT)
         await send({"type": "http.response.body"})
@@ -66,20 +67,16 @@ async def _answer(scope: Message, headers: dict[bytes, bytes], body: bytes | Non
     path = scope["path"]
     if path.startswith("/api/v1/editor/") and path.endswith("/preview") and not has_room("preview"):
         # A room full of observers asks many times a second. Turning them away here costs votes next to nothing.
-        return None, _refusal(429, Busy.ADVICE, **{"Retry-After": "1"})
+        return None, refusal_at(path, 429, Busy.ADVICE, retry_after=1)
     if body is None:
         if b"content-length" not in headers:
-            return None, _refusal(411, "Send a body of this size with a Content-Length.")
+            return None, refusal_at(path, 411, "Send a body of this size with a Content-Length.")
         # Read only as the view asks for it, which is after its size and its sender have been checked.
         return await lanes.UPLOADS.answer(scope, io.BufferedReader(_LargeBody(receive)))
     if body and b"content-length" not in headers:
         # Django would take a chunked body for an empty one.
         scope["headers"] = [*scope["headers"], (b"content-length", b"%d" % len(body))]
     return await lanes.lane_for(path).answer(scope, io.BytesIO(body))
-
-
-def _refusal(status: int, detail: str, **headers: str) -> JsonResponse:
-    return JsonResponse({"detail": detail}, status=status, headers={"Cache-Control": "no-store", **headers})
 
 
 async def _next_part(receive: Receive) -> tuple[bytes, bool]:

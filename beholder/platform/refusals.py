@@ -5,6 +5,8 @@ import math
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
+API = "/api/"
+
 
 class TooMany(Exception):
     """Raised anywhere in a view, it becomes a 429 with `Retry-After`."""
@@ -16,17 +18,21 @@ class TooMany(Exception):
 
 
 def is_api(request: HttpRequest) -> bool:
-    return request.path_info.startswith("/api/")
+    return request.path_info.startswith(API)
 
 
 def refusal(request: HttpRequest, status: int, detail: str) -> HttpResponse:
+    return refusal_at(request.path_info, status, detail)
+
+
+def refusal_at(path: str, status: int, detail: str, *, retry_after: int | None = None) -> HttpResponse:
     """JSON for the API and a page otherwise. It reads neither the body nor the database."""
-    if is_api(request):
-        return JsonResponse({"detail": detail}, status=status)
-    return HttpResponse(render_to_string("platform/refused.html", {"detail": detail, "status": status}), status=status)
+    headers = {"Cache-Control": "no-store"} | ({"Retry-After": str(retry_after)} if retry_after else {})
+    if path.startswith(API):
+        return JsonResponse({"detail": detail}, status=status, headers=headers)
+    page = render_to_string("platform/refused.html", {"detail": detail, "status": status})
+    return HttpResponse(page, status=status, headers=headers)
 
 
 def too_many(request: HttpRequest, error: TooMany) -> HttpResponse:
-    response = refusal(request, 429, str(error))
-    response["Retry-After"] = error.seconds
-    return response
+    return refusal_at(request.path_info, 429, str(error), retry_after=error.seconds)
