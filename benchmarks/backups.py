@@ -3,8 +3,8 @@
 python -m benchmarks.backups [--images 10426] [--files 600]
 
 Every figure is a whole command, with Python's start and, for a restore, the making of the tables. Django's commands
-run on a fiftieth of the votes; what they take beyond an empty run is scaled up. pg_dump and pg_restore copy no
-files and verify no checksums, and work only between PostgreSQL servers.
+run on a fiftieth of the votes; their CPU time beyond an empty run is scaled up. pg_dump and pg_restore copy no
+files and verify no checksums, and work only between PostgreSQL servers. CPU time leaves out the server's.
 """
 
 import argparse
@@ -36,6 +36,8 @@ def measured(installation, *command):
 
 
 def show(name, seconds, cpu, megabytes=None):
+    # A small program would report the memory of this process, from which it was forked.
+    megabytes = None if name.startswith("Baseline") else megabytes
     print(f"{name:52} {seconds:8.1f} {cpu:8.1f} {f'{megabytes:8.0f}' if megabytes else ''}", flush=True)
 
 
@@ -52,8 +54,9 @@ def django_baseline(new, folder, images):
     idle = measured(target, *MANAGE, *dump)
     for installation, command in ((source, dump), (target, ["loaddata", fixture])):
         taken = measured(installation, *MANAGE, *command)
-        scaled = [start + (whole - start) * images / few for start, whole in zip(idle[:2], taken[:2], strict=True)]
-        show(f"Baseline: {command[0]} on SQLite, scaled", *scaled)
+        # They work in one thread, and scaling would multiply any noise in the time that passed.
+        cpu = idle[1] + (taken[1] - idle[1]) * images / few
+        show(f"Baseline: {command[0]} on SQLite, scaled", cpu, cpu)
 
 
 def main():
