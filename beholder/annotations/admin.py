@@ -16,6 +16,8 @@ show_in_admin(
     "score",
     "response_ms",
     list_filter=["study"],
+    # By itself, the admin joins no relation that may be null, and so reads it once for every row.
+    list_select_related=["study", "visit", "image"],
     get_paginator=counting_ahead,
 )
 show_in_admin(models.Campaign, "name", "project", "pool", "simulated", "created_at")
@@ -26,5 +28,5 @@ show_in_admin(models.Replay, "pool", "count", "seed", "built_in", "created_at")
 show_in_admin(models.Replayed, "replay", "image", "built_in")
 show_in_admin(models.BarredId, "study")
 show_in_admin(models.Payout, "study", "purpose", "created_at")
-show_in_admin(models.Payment, "payout", "visit", "amount")
+show_in_admin(models.Payment, "payout", "visit", "amount", list_select_related=["payout", "visit"])
 show_in_admin(models.Withdrawal, "study", "votes", "created_at")

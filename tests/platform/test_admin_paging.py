@@ -1,4 +1,5 @@
 import pytest
+from django.contrib import admin
 
 from beholder.annotations.models import Trial
 from beholder.platform import admin_paging
@@ -18,3 +19,9 @@ def test_a_long_list_is_counted_only_some_pages_ahead_and_says_so(monkeypatch):
     last = browser.get("/admin/annotations/trial/?p=3")
     assert "201 trials" in last.text
     assert list(last.context["cl"].result_list) == [Trial.objects.earliest("pk")]
+
+
+def test_every_list_joins_the_relations_that_it_shows():
+    for model, options in admin.site._registry.items():
+        shown = {field.name for field in model._meta.fields if field.is_relation and field.null}
+        assert shown & set(options.list_display) <= set(options.list_select_related or []), model
