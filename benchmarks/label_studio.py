@@ -4,8 +4,8 @@ python -m benchmarks.label_studio [ENVIRONMENT] [--seconds 8] [--rounds 3] [--cl
 
 ENVIRONMENT is a virtual environment for Label Studio, which is made from PyPI if it is not there. Both run on one
 PostgreSQL server, under granian with a process for each core, and take turns before the same client. Label
-Studio keeps its connections open, which is faster than its default, and has everything off that reaches the network.
-Only stored votes count, and neither client fetches images.
+Studio keeps its connections open, gets the faster of its two ways of sampling, and has everything off that reaches the
+network. Only stored votes count, and neither client fetches images.
 """
 
 import argparse
@@ -48,6 +48,7 @@ application = get_wsgi_application()
 s.DATABASES["default"]["CONN_MAX_AGE"] = None
 assert not (s.COLLECT_ANALYTICS or s.SENTRY_DSN or s.FRONTEND_SENTRY_DSN or s.LATEST_VERSION_CHECK or s.DEBUG)
 assert s.FEATURE_FLAGS_OFFLINE
+import core.urls
 """
 SET_UP = f"""
 import datetime, json, sys, served
@@ -65,16 +66,19 @@ for user in users:
     user.active_organization = team
     user.save()
 form = '<View><Image name="image" value="$image"/><Rating name="beauty" toName="image" maxRating="{POINTS}"/></View>'
-project = Project.objects.create(
-    title="Beauty", created_by=users[0], organization=team, label_config=form, maximum_annotations={TARGET},
-    sampling=sys.argv[2], is_published=True, show_collab_predictions=False,
-)
-Task.objects.bulk_create(
-    Task(project=project, data={{"image": f"/static/{{n}}.jpg"}}, overlap={TARGET}, inner_id=n + 1)
-    for n in range({IMAGES})
-)
+projects = {{}}
+for sampling in (Project.UNIFORM, Project.SEQUENCE):
+    project = Project.objects.create(
+        title=sampling, created_by=users[0], organization=team, label_config=form, maximum_annotations={TARGET},
+        sampling=sampling, is_published=True, show_collab_predictions=False,
+    )
+    Task.objects.bulk_create(
+        Task(project=project, data={{"image": f"/static/{{n}}.jpg"}}, overlap={TARGET}, inner_id=n + 1)
+        for n in range({IMAGES})
+    )
+    projects[sampling] = project.pk
 AccessToken.lifetime = datetime.timedelta(days=1)
-print(json.dumps([project.pk, [str(AccessToken.for_user(user)) for user in users]]))
+print(json.dumps([projects, [str(AccessToken.for_user(user)) for user in users]]))
 """
 
 
@@ -87,8 +91,8 @@ def install(environment):
 
 
 @contextmanager
-def label_studio(environment, folder, database, *, raters, sampling):
-    """Gives its port, its project and a token for each rater."""
+def label_studio(environment, folder, database, *, raters):
+    """Gives its port, a project for each way of sampling, and a token for each rater."""
     python, address = install(environment), urlsplit(database)
     (folder / "served.py").write_text(APPLICATION)
     settings = OFFLINE | {
@@ -108,7 +112,7 @@ def label_studio(environment, folder, database, *, raters, sampling):
         "XDG_CONFIG_HOME": str(folder),
         "XDG_DATA_HOME": str(folder),
     }
-    command = [python, "-c", SET_UP, str(raters), sampling]
+    command = [python, "-c", SET_UP, str(raters)]
     made = subprocess.run(command, env=env, cwd=folder, capture_output=True, text=True, check=False)
     assert made.returncode == 0, made.stderr
     serve = [python, "-m", "granian", "--interface", "wsgi", "--host", "127.0.0.1", "--port", port := free_port()]
@@ -178,26 +182,25 @@ def main():
     parser.add_argument("--seconds", type=float, default=8)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--clients", type=int, default=32)
-    parser.add_argument("--sampling", choices=["Uniform", "Sequential"], default="Uniform", help="Label Studio's")
     options = parser.parse_args()
     with ExitStack() as stack:
         folder, server = Path(stack.enter_context(TemporaryDirectory())), stack.enter_context(postgresql())
         environment, database = (options.environment or folder / "environment").absolute(), new_database(server)
         ours = beholder(folder, server, stack.enter_context(redis_server()))
-        theirs = label_studio(
-            environment, folder, database, raters=options.clients, sampling=f"{options.sampling} sampling"
+        port, projects, tokens = stack.enter_context(
+            label_studio(environment, folder, database, raters=options.clients)
         )
-        port, project, tokens = stack.enter_context(theirs)
-        rater, found = label_studio_rater(project, tokens), {"Label Studio": [], "Beholder": []}
-        # Each of its processes loads its views at the first request.
-        measure(port, rater, argparse.Namespace(clients=options.clients, seconds=2))
+        raters = {sampling: label_studio_rater(project, tokens) for sampling, project in projects.items()}
+        tried = {sampling: measure(port, rater, options)[0] for sampling, rater in raters.items()}
+        rater, found = raters[best := max(tried, key=tried.get)], {"Label Studio": [], "Beholder": []}
+        print(*(f"{name}: {rate:.1f} a second." for name, rate in tried.items()), f"Label Studio gets {best.lower()}.")
         for _ in range(options.rounds):
             found["Label Studio"].append(measure(port, rater, options))
             # Stopped between its turns, so that its scoring takes nothing from the other's.
             with ours.serving():
                 found["Beholder"].append(measure(ours.port, beholder_rater, options))
         tables = {
-            "Label Studio": (database, "task_completion"),
+            "Label Studio": (database, f"task_completion WHERE project_id = {projects[best]}"),
             "Beholder": (ours.env["DATABASE_URL"], "annotations_trial WHERE score IS NOT NULL"),
         }
         print(f"{f'{options.clients} raters, PostgreSQL':24}votes a second (range)   acknowledged   stored")

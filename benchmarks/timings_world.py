@@ -7,8 +7,6 @@ and exports are made while it is small, so that their pages have something to sh
 import re
 from types import SimpleNamespace
 
-from beholder.platform.invitations import invite
-from beholder.platform.resets import reset_link
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management.color import no_style
 from django.db import connection, transaction
@@ -36,9 +34,11 @@ from beholder.platform.accounts import create_token, create_user
 from beholder.platform.changes import set_credit, set_exclusions
 from beholder.platform.images import store_pixels
 from beholder.platform.importing.requests import DEFAULT_FIT, queue_uploads
+from beholder.platform.invitations import invite
 from beholder.platform.jobs.queueing import cancel_job, enqueue
 from beholder.platform.jobs.running import run_here
 from beholder.platform.pools import pool_to_fill
+from beholder.platform.resets import reset_link
 from beholder.platform.storage import store
 from beholder.reporting.options import Options
 from beholder.revision.models import HEATMAPS, Rendering
