@@ -9,7 +9,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from rest_framework.test import APIClient
 
-from beholder.annotations.editing import campaigns, renderer
+from beholder.annotations.editing import campaigns, renderer, rendering
 from beholder.annotations.editing.log import Deed, skip_assignment
 from beholder.annotations.editing.replays import accepted_edits, plan_replay, queue_replay
 from beholder.annotations.editing.usage import module_usage
@@ -84,6 +84,16 @@ def test_a_saved_edit_is_the_preview_and_joins_its_scene_and_pool():
     assert load(result.key("stimulus")) == preview
     assert (result.kind, result.scene) == ("uglified", edit.source.scene)
     assert result in edit.campaign.pool.included_images()
+
+
+def test_the_renderer_keeps_nothing_of_a_saved_edit():
+    edit, before = make_campaign().assignments.first(), rendering._renderer.held_bytes
+
+    send(edit, "preview", {"steps": INVERT})
+    assert rendering._renderer.held_bytes > before
+    save(edit)
+
+    assert rendering._renderer.held_bytes == before
 
 
 def test_two_saves_at_once_make_one_image(transactional_db):

@@ -86,3 +86,5 @@ def save(*, assignment_id: int, deed: Deed) -> None:
         if not campaign.pool.included_images().filter(pk=source.pk).exists():
             set_exclusions(pool=campaign.pool, entries=assignment.result.entries.all(), reason=SOURCE_EXCLUDED)
         end_assignment(assignment, deed, Action.Verb.SAVE)
+    # Left there, finished pictures would fill the cache to its limit in any campaign.
+    _renderer.forget(key)
