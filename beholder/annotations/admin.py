@@ -1,9 +1,14 @@
+from typing import Any
+
 from beholder.annotations import models
 from beholder.platform.admin import show_in_admin
 from beholder.platform.admin_paging import counting_ahead
 
+# In the order of the rows' unique index, so that a page of one study sorts nothing.
+BY_STUDY_AND_IMAGE: dict[str, Any] = {"list_filter": ["study"], "ordering": ["-study_id", "-image_id"]}
+
 show_in_admin(models.Study, "name", "project", "state", "design", "simulated", "opened_at", list_filter=["state"])
-show_in_admin(models.Quota, "study", "image", "taken", "target", list_filter=["study"])
+show_in_admin(models.Quota, "study", "image", "taken", "target", **BY_STUDY_AND_IMAGE)
 show_in_admin(models.Rater, "study", list_filter=["study"])
 show_in_admin(models.Visit, "study", "rater", "created_at", "finished_at", "excluded_because", list_filter=["study"])
 show_in_admin(

@@ -22,6 +22,7 @@ def test_a_long_list_is_counted_only_some_pages_ahead_and_says_so(monkeypatch):
 
 
 def test_every_list_joins_the_relations_that_it_shows():
+    assert admin.site.check(None) == []
     for model, options in admin.site._registry.items():
         shown = {field.name for field in model._meta.fields if field.is_relation and field.null}
         assert shown & set(options.list_display) <= set(options.list_select_related or []), model
