@@ -191,9 +191,12 @@ def main():
             label_studio(environment, folder, database, raters=options.clients)
         )
         raters = {sampling: label_studio_rater(project, tokens) for sampling, project in projects.items()}
-        tried = {sampling: measure(port, rater, options)[0] for sampling, rater in raters.items()}
+        tried = {sampling: measure(port, rater, options) for sampling, rater in raters.items()}
         rater, found = raters[best := max(tried, key=tried.get)], {"Label Studio": [], "Beholder": []}
-        print(*(f"{name}: {rate:.1f} a second." for name, rate in tried.items()), f"Label Studio gets {best.lower()}.")
+        print(
+            *(f"{name}: {rate:.1f} a second." for name, (rate, _) in tried.items()),
+            f"Label Studio gets {best.lower()}.",
+        )
         for _ in range(options.rounds):
             found["Label Studio"].append(measure(port, rater, options))
             # Stopped between its turns, so that its scoring takes nothing from the other's.
@@ -207,6 +210,7 @@ def main():
         rates = {}
         for name, rounds in found.items():
             each, acknowledged = zip(*rounds, strict=True)
+            acknowledged += (tried[best][1],) * (name == "Label Studio")
             rates[name], kept = statistics.median(each), stored(*tables[name])
             print(f"{name:20}{rates[name]:8,.1f} ({min(each):7,.1f}–{max(each):7,.1f}){sum(acknowledged):13,}{kept:9,}")
             assert kept >= sum(acknowledged)

@@ -5,10 +5,12 @@ python -m benchmarks.timings [--sizes 0.02 1 10] [--postgresql] [--markdown FILE
 One installation grows through the sizes, which are multiples of the paper's: 10,426 images with 100 votes each, in
 visits of 14. Routes come from the URL resolver and commands from the Typer app, so a new one is timed or else named at
 the end. Requests go through Django in this process. Writes are rolled back, so their times lack the commit. Above the
-paper's size, the libraries and the commands that go through every vote or file are left out.
+paper's size, the libraries and the commands that go through every vote or file are left out. Commands run in this
+process too, so their times lack the start-up, which has two rows of its own.
 """
 
 import argparse
+import gc
 import os
 import re
 import shutil
@@ -32,7 +34,10 @@ def timed(case, clock, repeats):
 
     def once():
         queries = []
-        with connection.execute_wrapper(lambda run, sql, *rest: queries.append(sql[:9]) or run(sql, *rest)):
+        with (
+            case.around(),
+            connection.execute_wrapper(lambda run, sql, *rest: queries.append(sql[:9]) or run(sql, *rest)),
+        ):
             began = clock()
             case.run()
             return 1000 * (clock() - began), sum(
@@ -55,6 +60,8 @@ def measure(options, folder):
     from benchmarks.timings_routes import request_cases
 
     world, figures, reasons = timings_world.create(), {}, {}
+    # As a web process does, so that the collector's walk through the libraries falls on no request.
+    gc.freeze()
     files, spare = folder / "home/files", shutil.copytree(folder / "home/files", folder / "spare")
 
     def restore_files():

@@ -3,7 +3,7 @@
 from django.forms import model_to_dict
 
 from beholder.annotations.crowd.plates import PLATES
-from beholder.annotations.models import Study
+from beholder.annotations.models import Study, Visit
 from beholder.platform.storage import load
 from benchmarks.timings_world import photo
 from tests.annotations.editing import INVERT, deed
@@ -71,6 +71,11 @@ def variations(w):
         "/api/v1/images": ["kind=uglified", "name=copy-77.jpg"],
         **{f"/api/v1/studies/{{name}}/{part}": ["limit=1000"] for part in ("votes", "scores", "raters")},
     }
+
+
+def _settle():
+    Study.objects.update(state="closed")
+    Visit.objects.filter(payment=None).update(pay=False)
 
 
 def examples(w):
@@ -145,6 +150,7 @@ def examples(w):
     chooser = {"key": w.chooser.ticket.key, "trial": w.chooser.trials[0]}
     api = {
         "GET visit/images/{key}/{trial}/second": {"_path": chooser},
+        "GET ": "it stands for every unknown address",
         "GET editor/current": observer,
         "GET jobs/{pk}/problems": {"_path": {"pk": w.upload.pk}},
         "GET studies/{name}/sensitivity": {"_path": {"name": "pairs"}},
@@ -189,7 +195,7 @@ def examples(w):
         "PUT studies/{name}/barred": {"outside_ids": ["a", "b"]},
         "PUT studies/{name}/raters/{rater}": {"excluded_because": "careless"},
         "PUT studies/{name}/visits/{visit}": {"_path": {"visit": w.voter.ticket.visit_id}, "pay": True},
-        "POST studies/{name}/purge-ids": {"_first": lambda: Study.objects.update(state="closed")},
+        "POST studies/{name}/purge-ids": {"_first": _settle},
         "POST studies/{name}/payouts": {"purpose": "approve"},
         "POST studies/{name}/reconcile": outside,
         "POST studies/{name}/analyses": {"network": "resnet18", "contexts": 1},

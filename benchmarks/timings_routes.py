@@ -3,6 +3,7 @@
 import inspect
 import json
 import re
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
@@ -24,6 +25,8 @@ class Case:
     run: object
     """Raises if it did not do its work. A sentence instead says why the case is not timed here."""
     repeatable: bool = True
+    around: object = nullcontext
+    """What is done before and after, outside the time."""
 
 
 def routes(patterns=None, prefix=""):
@@ -69,17 +72,21 @@ def request_cases(w, restore_files):
             browser.cookies.load({} if group == "API" or example.get("_stranger") else cookies)
             token = example.get("_token", w.token) if group == "API" else ""
             headers = {"Authorization": f"Bearer {token}"} if token else {}
-            if method == "GET":
-                _check(browser.get(path, headers=headers), group)
-                return
-            with transaction.atomic():
-                example.get("_first", dict)()
-                _check(_write(browser, method, path, body, headers), group)
-                transaction.set_rollback(True)
-            if method == "DELETE" or "delete" in body:
-                restore_files()
+            get = method == "GET"
+            _check(browser.get(path, headers=headers) if get else _write(browser, method, path, body, headers), group)
 
-        return Case(group, name, run)
+        @contextmanager
+        def rolled_back():
+            try:
+                with transaction.atomic():
+                    example.get("_first", dict)()
+                    yield
+                    transaction.set_rollback(True)
+            finally:
+                if method == "DELETE":
+                    restore_files()
+
+        return Case(group, name, run, around=nullcontext if method == "GET" else rolled_back)
 
     for template, view in dict(routes()).items():
         group = "API" if template.startswith("/api/") else "Pages"
@@ -115,4 +122,4 @@ def _check(response, group):
     if response.wsgi_request.method != "GET" and group == "Pages":
         refusals = [str(note) for note in messages.get_messages(response.wsgi_request) if note.level == messages.ERROR]
         assert not refusals, refusals[0]
-        assert not (form := re.search(rb'(errorlist|aria-invalid="true"|role="alert").{0,120}', content)), form[0]
+        assert not (form := re.search(rb'(errorlist|aria-invalid="true"|note error).{0,120}', content)), form[0]
