@@ -97,8 +97,11 @@ def project_path(project: Project) -> Path:
 
     plan = plans.filter(study__simulated=False).select_related("study", "final").defer("kept", "dropped").last()
     studies = project.studies.filter(simulated=False).exclude(design=Design.PAIRS).order_by("-pk")
-    latest = studies.first()
-    pilot, final = (latest, None) if latest and is_pilot(latest) else (plan and plan.study, latest)
+    pilot, final = plan.study if plan else None, (latest := studies.first())
+    if latest and is_pilot(latest):
+        pilot, final = final, None
+    elif latest and not pilot:
+        pilot = studies.filter(pk__lt=latest.pk, design=Design.CROWD, votes_per_image__lt=FEW_VOTES).first()
     return Path(
         [
             first,

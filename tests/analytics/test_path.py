@@ -35,6 +35,7 @@ def test_the_path_follows_real_work_and_lets_optional_steps_be_left_out():
 
     make_study(pool=pool, votes_per_image=100, opened=False)
     assert standing(project) == ("Rate", "Go to the draft", None)
+    assert [step.title for step in project_path(project).steps if step.state == "done"] == ["Import", "Pilot"]
     assert "Go to the draft" not in browser_of(make_member(project, "viewer")).get(project.get_absolute_url()).text
 
 

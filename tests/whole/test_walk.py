@@ -102,7 +102,7 @@ def test_a_researcher_goes_from_photos_to_a_release_in_the_browser(served, new_p
     pilot(page, served, rater=new_page())
     balance(page)
     rate_in_full(page, served)
-    report(page)
+    report(page, served.folder)
     release(page)
 
     assert faults == []
@@ -298,12 +298,31 @@ def rate_in_full(page, served):
     check(page)
 
 
-def report(page):
+def report(page, folder):
     overview(page, "Report")
     follow(page, "Build the report")
+    import_ratings_to_compare_with(page, folder)
+    follow(page, "Report")
     press(page, "Build the report")
     sees(page, "Download as one HTML file")
     check(page)
+
+
+def import_ratings_to_compare_with(page, folder):
+    """The table is larger than a page's own request may be."""
+    votes = "".join(f"rater-{number:0200},photo-00.jpg,7\n" for number in range(15_000))
+    (ratings := folder / "ratings.csv").write_text(f"rater,image,score\n{votes}")
+    page.get_by_text("Options").click()
+    follow(page, "Import ratings from elsewhere to compare with")
+    page.get_by_label("Pool").select_option(label="nature")
+    page.get_by_label("Ratings", exact=True).set_input_files(ratings)
+    page.get_by_label("Fold the scale").check()
+    fill(page, {"Name": " ", "Points on the scale": 10})
+    press(page, "Import")
+    expect(page.get_by_role("alert")).to_contain_text("Name: This field")
+    fill(page, {"Name": "AVA"})
+    press(page, "Import")
+    sees(page, "1 rated image in nature")
 
 
 def release(page):

@@ -3,6 +3,7 @@
 import { backOff, isPassing, Refusal, Setback } from "./network.js";
 
 const TRIES = 6;
+const DISK_FULL = 507;
 
 function sendOnce(url, body, onProgress) {
   // fetch cannot report how much has been sent.
@@ -12,7 +13,7 @@ function sendOnce(url, body, onProgress) {
     request.onloadend = () => {
       const { status, response } = request;
       if (status === 202) resolve();
-      else if (isPassing(status)) reject(new Setback(status, request.getResponseHeader("Retry-After")));
+      else if (isPassing(status) && status !== DISK_FULL) reject(new Setback(status, request.getResponseHeader("Retry-After")));
       else reject(Object.assign(new Refusal(status, { detail: response?.detail ?? `error ${status}` }), { response }));
     };
     request.open("POST", url);

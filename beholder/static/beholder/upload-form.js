@@ -8,11 +8,11 @@ function refuse(cause) {
   Object.assign(form.querySelector("[data-refusal]"), { textContent: cause, hidden: false });
 }
 
-/** The API gives one `detail`, or a list of faults for each field. */
+/** Names the fields at fault as the form labels them. */
 function causeOf({ response, message }) {
   const label = (name) => form.querySelector(`label[for="id_${name}"]`)?.textContent ?? name;
-  const faults = Object.entries(response ?? {}).map(([name, causes]) => `${label(name)}: ${[causes].flat().join(" ")}`);
-  return response?.detail ?? (faults.join(" ") || `The upload failed (${message}). Try again.`);
+  const faults = Object.entries(response?.fields ?? {}).map(([name, causes]) => `${label(name)}: ${causes.join(" ")}`);
+  return faults.join(" ") || response?.detail || `The upload failed (${message}). Try again.`;
 }
 
 form?.addEventListener("submit", async (event) => {
