@@ -68,6 +68,9 @@ class Path:
         """Where to go on to, for someone who leaves the current step out or lets it run."""
         if not (current := self.current) or current.title not in OPTIONAL:
             return None
+        if (current.title, current.state) == ("Pilot", "under-way"):
+            # A plan needs its votes.
+            return None
         return next((step for step in self.steps[self.steps.index(current) + 1 :] if step.url), None)
 
 
@@ -97,11 +100,11 @@ def project_path(project: Project) -> Path:
 
     plan = plans.filter(study__simulated=False).select_related("study", "final").defer("kept", "dropped").last()
     studies = project.studies.filter(simulated=False).exclude(design=Design.PAIRS).order_by("-pk")
-    pilot, final = plan.study if plan else None, (latest := studies.first())
-    if latest and is_pilot(latest):
+    pilot, final = plan.study if plan else None, studies.first()
+    if final and is_pilot(final):
         pilot, final = final, None
-    elif latest and not pilot:
-        pilot = studies.filter(pk__lt=latest.pk, design=Design.CROWD, votes_per_image__lt=FEW_VOTES).first()
+    elif final and not pilot:
+        pilot = studies.filter(pk__lt=final.pk, design=Design.CROWD, votes_per_image__lt=FEW_VOTES).first()
     return Path(
         [
             first,

@@ -29,7 +29,7 @@ def test_the_path_follows_real_work_and_lets_optional_steps_be_left_out():
     assert standing(project) == ("Curate", "Curate the pool", "Campaign")
 
     pilot = make_study(pool=pool, votes_per_image=1)
-    assert standing(project) == ("Pilot", "Follow the study", "Balance")
+    assert standing(project) == ("Pilot", "Follow the study", None)
     Person(pilot).finish()
     assert standing(project) == ("Balance", "Plan the balance", "Rate")
 
