@@ -4,7 +4,7 @@ from collections import defaultdict
 from decimal import Decimal
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from beholder.annotations.models import Outcome, Payment, Payout, Study, Visit
 from beholder.annotations.places import lock_study
@@ -19,15 +19,18 @@ LINES = {Payout.Purpose.APPROVE.value: 1000, Payout.Purpose.BONUS.value: 200}
 def unlisted_visits(study: Study) -> dict[str, list[tuple[int, int]]]:
     """For each purpose, the (visit, rater) that are due and in no file yet. Whether votes are used plays no part."""
     recruited = study.visits.filter(carried=False).exclude(rater__outside_id="")
-    rows = recruited.filter(Q(pay=True) | Q(pay=None, outcome=Outcome.COMPLETED) | Q(payment__isnull=False))
-    rows_in_order = list(rows.order_by("pk").values_list("pk", "rater", "submission_id", "payment__payout__purpose"))
-    approved = {(rater, submission) for _, rater, submission, purpose in rows_in_order if purpose == "approve"}
+    rows = recruited.filter(Q(pay=True) | Q(pay=None, outcome=Outcome.COMPLETED), payment=None).order_by("pk")
+    same = Visit.objects.filter(rater=OuterRef("rater"), submission_id=OuterRef("submission_id"), carried=False)
+    in_a_file = Exists(same.filter(payment__payout__purpose=Payout.Purpose.APPROVE))
+    approved: set[tuple[int, str]] = set()
     due: dict[str, list[tuple[int, int]]] = {purpose: [] for purpose in LINES}
-    for visit, rater, submission, listed in rows_in_order:
+    for visit, rater, submission, listed in rows.annotate(listed=in_a_file).values_list(
+        "pk", "rater", "submission_id", "listed"
+    ):
         if not listed and (rater, submission) not in approved:
             approved.add((rater, submission))
             due[Payout.Purpose.APPROVE].append((visit, rater))
-        elif not listed and study.bonus:
+        elif study.bonus:
             due[Payout.Purpose.BONUS].append((visit, rater))
     return due
 
