@@ -65,9 +65,8 @@ def measure(options, folder):
     files, spare = folder / "home/files", shutil.copytree(folder / "home/files", folder / "spare")
 
     def restore_files():
-        """A rollback does not bring back the files of a deleted report or release."""
-        for kind in ("report", "release"):
-            shutil.copytree(spare / kind, files / kind, dirs_exist_ok=True, copy_function=_link_if_missing)
+        """A rollback does not bring back the files of a deleted row."""
+        shutil.copytree(spare, files, dirs_exist_ok=True, copy_function=_link_if_missing)
 
     for number, size in enumerate(options.sizes):
         began = time.perf_counter()

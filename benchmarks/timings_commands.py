@@ -15,7 +15,7 @@ from beholder.cli.main import app
 from beholder.platform.models import ApiToken
 from beholder.platform.storage import load
 from benchmarks.timings_routes import Case
-from benchmarks.timings_world import IMAGES, ORIGINALS, VOTES, photo
+from benchmarks.timings_world import IMAGES, ORIGINALS, VOTES, photo, submissions
 from tests.installation import PASSWORD
 
 ELSEWHERE = {
@@ -48,6 +48,7 @@ def _script(w, folder):
     (folder / "credits.csv").write_text("image,author\n" + "".join(f"{i.name},{n}\n" for i in w.pool.included_images()))
     rows = (f"r{k // 50},s{k % 50},revised,{k * 7919 % 11 % 2}\n" for k in range(round(20_000 * min(w.size, 1)) + 500))
     (folder / "choices.csv").write_text("rater,scene,condition,preferred\n" + "".join(rows))
+    (folder / "submissions.csv").write_bytes(submissions(w))
     (folder / "small.zip").write_bytes(load(w.release.job.result["file"]))
     reuse, drawn = "--reuse-originals", f"--pool {w.small_pool.name}"
     return {
@@ -64,6 +65,8 @@ def _script(w, folder):
         "release list": "main",
         "release import": f"{folder}/small.zip --pool {n}-imported --project {w.other.name}",
         "verify": f"{folder}/release",
+        "backup": f"{folder}/backups",
+        "restore": f"{folder}/backups --check",
         "simulate": "small",
         "study create": f"{n} --pool photos",
         "study change": f"{n} --set title=New",
@@ -72,6 +75,12 @@ def _script(w, folder):
         "study pause": n,
         "study close": n,
         "study list": "",
+        "study raters": "main",
+        "study exclude": f"main {w.visit.rater_name} --reason careless",
+        "study keep": f"main {w.visit.rater_name}",
+        "study pay": f"main {w.voter.ticket.visit_id} no",
+        "study payouts": f"main {folder}/payouts",
+        "study reconcile": f"main {folder}/submissions.csv",
         "hypothesis draft": f"{n}-test --pool {w.revised.name}",
         "hypothesis verdict": "main",
         "campaign create": f"{n} {drawn} --observers 4 --beautify 4 --uglify 4 {reuse}",

@@ -5,7 +5,7 @@ from django.forms import model_to_dict
 from beholder.annotations.crowd.plates import PLATES
 from beholder.annotations.models import Study, Visit
 from beholder.platform.storage import load
-from benchmarks.timings_world import photo
+from benchmarks.timings_world import photo, submissions
 from tests.annotations.editing import INVERT, deed
 from tests.installation import PASSWORD
 
@@ -74,7 +74,7 @@ def variations(w):
 
 
 def _settle():
-    Study.objects.update(state="closed")
+    Study.objects.update(state="closed", lease_seconds=0)
     Visit.objects.filter(payment=None).update(pay=False)
 
 
@@ -97,7 +97,7 @@ def examples(w):
     credits = {"file": ("credits.csv", b"image,licence\n0.jpg,CC BY 4.0\n")}
     ratings = {"name": "new", "ratings": ("counts.csv", w.counts)}
     archive = {"file": ("release.zip", load(w.release.job.result["file"])), "name": "new"}
-    outside = {"export": ("export.csv", b"Submission id,Participant id,Status\ns1,p1,AWAITING REVIEW\n")}
+    outside = {"export": ("export.csv", submissions(w))}
     member = {"username": w.colleague.username, "role": "curator"}
     revising = {"preset": "natural", "strength": 1, "network": "resnet18", "seed": 0, "steps": 20, "contexts": 4}
     joining = {"_stranger": True, "_path": {"key": w.invited.link.rstrip("/").rpartition("/")[2]}}

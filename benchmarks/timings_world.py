@@ -5,6 +5,7 @@ and exports are made while it is small, so that their pages have something to sh
 """
 
 import re
+from itertools import product
 from types import SimpleNamespace
 
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -56,6 +57,12 @@ def photo(seed, size=(384, 320)):
     return encode_stimulus(landscape(seed, size))
 
 
+def submissions(w):
+    """A recruiting service's export of the latest 2,000 visits."""
+    rows = w.study.visits.order_by("-pk").values_list("submission_id", "rater__outside_id")[:2000]
+    return ("Submission id,Participant id,Status\n" + "".join(f"{s},{p},APPROVED\n" for s, p in rows)).encode()
+
+
 def create():
     """The rows that requests and commands are made about."""
     w = SimpleNamespace(size=0)
@@ -99,8 +106,8 @@ def _edit(w):
 def _revise(w):
     w.revised = revise_all(make_pool(2, project=w.project))
     w.rendering = Rendering.objects.earliest("pk")
-    for name in HEATMAPS:
-        store(w.rendering.revision.heatmap_key(name), photo(0))
+    for revision, name in product(w.project.revisions.all(), HEATMAPS):
+        store(revision.heatmap_key(name), photo(0, (96, 64)))
     cancel_job(job=(job := enqueue(kind="revise", subject=w.revised, arguments={"images": [], "settings": {}})))
     w.stopped = job
 
@@ -246,7 +253,7 @@ def _grow_pool(w, count, originals, share):
     replayed = {"image_id": f"{first + originals + edits} + n", "position": image}
     copy(w.replay.results.all(), count - originals - edits, **replayed)
     revisions = copy(w.project.revisions.all(), originals // 20, source_id=image)
-    copy(Rendering.objects.all(), originals // 20, revision_id=f"{revisions} + n", image_id="NULL", previewed="TRUE")
+    copy(Rendering.objects.all(), originals // 20, revision_id=f"{revisions} + n", image_id="NULL", previewed="FALSE")
     # What months of work leave behind.
     copy(w.upload.problems.all(), count // 20)
     copy(platform.Job.objects.filter(pk=w.upload.pk), count // 20)
@@ -278,7 +285,9 @@ def _grow_study(w, count, first, scene_of):
         score=f"CASE WHEN {liking} < 1 THEN 1 WHEN {liking} > 5 THEN 5 ELSE {liking} END",
         response_ms="900 + n * 7919 % 2000",
     )
-    copy(w.payout.payments.all(), kept // 2, visit_id=f"{visit} + n")
+    paid = kept * 19 // 20
+    payouts = copy(study.payouts.all(), paid // 1000 + 1)
+    copy(w.payout.payments.all(), paid, visit_id=f"{visit} + n", payout_id=f"{payouts} + n / 1000")
     copy(ReleasedRater.objects.filter(release=w.release), visits, rater_id=f"{raters} + n")
     figures = {"n": VOTES, **dict.fromkeys(["mu", "mean", "quality"], _spread(1, 5))}
     for model in (analytics.Score, analytics.ScoreWithExcluded):
