@@ -28,7 +28,7 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
     "POSTPROCESSING_HOOKS": [
         "drf_spectacular.hooks.postprocess_schema_enums",
-        "beholder.platform.api.schema.allow_null_once",
+        "beholder.platform.api.schema.allow_overlap",
         "beholder.platform.api.schema.document_refusals",
     ],
     "ENUM_NAME_OVERRIDES": {

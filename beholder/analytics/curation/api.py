@@ -39,7 +39,7 @@ class Curation(ProjectActions):
     def grid(self, request: Request, pk: str) -> Response:
         """The images that match the filters, in order, with what the checks found."""
         pool, window = self.get_object(), self.read_query(bodies.WindowSerializer, besides=FILTERS)
-        grid = Grid(select(pool, {name: value for name, value in request.GET.items() if name not in window}))
+        grid = Grid(select(pool, self.read_query(FiltersSerializer, besides=window)))
         tiles = grid[window["offset"] : window["offset"] + window["limit"]]
         return self.show({"count": len(grid), "results": tiles}, bodies.GridSerializer)
 

@@ -78,6 +78,7 @@ def merge_scenes(*, pool: Pool, sets: Sequence[Sequence[int]], by: User | None =
 def exclude_copies(*, pool: Pool, sets: Sequence[Sequence[int]], by: User | None = None) -> Change | None:
     """Keep the first image of each set, and exclude the others."""
     change = begin_change(pool, Action.EXCLUDE, COPY, by)
+    _scenes(pool, (image for images in sets for image in images))
     included = set(pool.included_images().values_list("pk", flat=True))
     kept = {image for images in sets for image in images[:1]}
     if gone := kept - included:

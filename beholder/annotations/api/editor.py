@@ -33,7 +33,7 @@ class Moves(BaseModel, strict=True):
 
 class Draft(BaseModel, strict=True):
     steps: list[dict[str, Any]] = Field(
-        description='A recipe\'s steps. A palette may give `"image": ID` as its colours.'
+        description='A recipe\'s steps. A palette may give `"image": ID` as its colours.', fail_fast=True
     )
 
     quick: bool = Field(default=False, description="Compress harder, as while a slider is moving.")

@@ -1,6 +1,5 @@
 """Every refusal has one shape: `detail` in words, and `fields` where particular ones are at fault."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from django.conf import settings
@@ -14,8 +13,7 @@ from rest_framework.settings import api_settings
 from rest_framework.views import exception_handler
 
 from beholder.errors import Refused
-
-MAX_FAULTS = 20
+from beholder.platform.api.reading import MAX_FAULTS, messages_in
 
 
 def explain(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -34,17 +32,9 @@ def explain(error: Exception, context: dict[str, Any]) -> Response | None:
 def _by_field(detail: Any) -> dict[str, Any]:
     general = api_settings.NON_FIELD_ERRORS_KEY
     found = list(detail.items() if isinstance(detail, dict) else [(general, detail)])[:MAX_FAULTS]
-    fields = {name: list(dict.fromkeys(_messages(faults)))[:MAX_FAULTS] for name, faults in found}
+    fields = {name: list(dict.fromkeys(messages_in(faults)))[:MAX_FAULTS] for name, faults in found}
     words = [*fields.pop(general, ()), *(f"{name}: {' '.join(faults)}" for name, faults in fields.items())]
     return {"detail": " ".join(words), "fields": fields}
-
-
-def _messages(detail: Any) -> Iterator[str]:
-    if isinstance(detail, str):
-        yield str(detail)
-    else:
-        for part in detail.values() if isinstance(detail, dict) else detail:
-            yield from _messages(part)
 
 
 @csrf_exempt

@@ -1,7 +1,8 @@
 """Reading what a caller sent. Anything that is not understood is refused, since passing over it changes the request."""
 
 import codecs
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import IO, Any
 
 from pydantic_core import from_json
@@ -11,6 +12,9 @@ from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.parsers import JSONParser
 
 LARGEST_ID = 2**63 - 1
+MAX_ITEMS = 100_000
+MAX_REFERENCES = 10_000
+MAX_FAULTS = 20
 
 # REST framework would take "5" for 5, 1 for true and 5 for "5".
 _JSON_TYPES: list[tuple[Any, tuple[type, ...], str]] = [
@@ -47,19 +51,31 @@ def validated(serializer: Any, *, typed: bool = False, exact: bool = True) -> An
     """The serializer's data. `typed` holds values to their JSON types, and `exact` refuses other names."""
     fields = {name: field for name, field in serializer.fields.items() if not field.read_only}
     faults = {}
-    for name, value in serializer.initial_data.items():
-        if name in fields:
-            faults[name] = _unstorable(value) or (typed and _mistyped(fields[name], value))
-        elif exact:
-            faults[name[:100]] = f"Not one of {', '.join(fields)}."
-    if faults := {name: [fault] for name, fault in faults.items() if fault}:
-        raise ValidationError(faults)
+    unknown = (name for name in serializer.initial_data if exact and name not in fields)
+    for name in islice(unknown, MAX_FAULTS):
+        faults[name[:100]] = f"Not one of {', '.join(fields)}."
+    for name, field in fields.items():
+        value = serializer.initial_data.get(name)
+        faults[name] = _too_many(field, value) or _unstorable(value) or (_mistyped(field, value) if typed else "")
+    if found := {name: [fault] for name, fault in faults.items() if fault}:
+        raise ValidationError(found)
     serializer.is_valid(raise_exception=True)
     for name, value in serializer.validated_data.items():
         # Forms and queries give their numbers as text.
         if isinstance(value, int | float) and (fault := _unstorable(value)):
             raise ValidationError({name: [fault]})
     return serializer.validated_data
+
+
+def _too_many(field: Any, value: object) -> str:
+    most = MAX_REFERENCES if isinstance(field, serializers.ManyRelatedField) else MAX_ITEMS
+    waiting, items = [value], 0
+    while waiting:
+        if isinstance(part := waiting.pop(), list | dict):
+            if (items := items + len(part)) > most:
+                return f"At most {most:,} items."
+            waiting.extend(part.values() if isinstance(part, dict) else part)
+    return ""
 
 
 def _unstorable(value: object) -> str:
@@ -81,5 +97,24 @@ def _mistyped(field: Any, value: Any) -> str:
         if value is not None and isinstance(field, kind) and type(value) not in types:
             return f"Must be {wanted}."
     if isinstance(value, list) and (child := getattr(field, "child", getattr(field, "child_relation", None))):
-        return next((f"Each item: {fault}" for item in value if (fault := _mistyped(child, item))), "")
+        # REST framework would go on, and make an error for every item.
+        return next((f"Each item: {fault}" for item in value if (fault := _bad_item(child, item))), "")
     return ""
+
+
+def _bad_item(field: Any, item: Any) -> str:
+    if (fault := _mistyped(field, item)) or isinstance(field, serializers.RelatedField):
+        return fault
+    try:
+        field.run_validation(item)
+    except ValidationError as error:
+        return " ".join(messages_in(error.detail))
+    return ""
+
+
+def messages_in(detail: Any) -> Iterator[str]:
+    if isinstance(detail, str):
+        yield str(detail)
+    else:
+        for part in detail.values() if isinstance(detail, dict) else detail:
+            yield from messages_in(part)

@@ -50,12 +50,12 @@ class AutoSchema(openapi.AutoSchema):
         return schema
 
 
-def allow_null_once(result: Any, **_: Any) -> Any:
-    """`oneOf: [{}, null]`, as a nullable JSON field is given, forbids null, which matches both."""
-    if isinstance(result, dict) and {} in result.get("oneOf", ()):
-        del result["oneOf"]
+def allow_overlap(result: Any, **_: Any) -> Any:
+    """A field that may be null or blank is given as `oneOf`, which forbids that value if both branches match it."""
+    if isinstance(result, dict) and "oneOf" in result and "discriminator" not in result:
+        result["anyOf"] = result.pop("oneOf")
     for part in result.values() if isinstance(result, dict) else result if isinstance(result, list) else ():
-        allow_null_once(part)
+        allow_overlap(part)
     return result
 
 
