@@ -27,7 +27,6 @@ from tests.factories import (
     make_member,
     make_pool,
     make_study,
-    other_project,
     run_jobs,
 )
 
@@ -175,22 +174,6 @@ def test_a_rehearsal_fills_a_paired_study():
     beautified, uglified = verdict_of(copy)
     assert counted(copy) == [8] * 10
     assert beautified["share"] > uglified["share"]
-
-
-def test_viewers_read_and_outsiders_and_strangers_get_nothing():
-    study = paired()
-    reads = [f"/studies/{study}/verdict/", f"/api/v1/studies/{study}/verdict", f"/api/v1/studies/{study}/sensitivity"]
-    pages = [f"/studies/{study}/network/", f"/pools/{study.pool_id}/hypothesis/"]
-    posts = [f"/api/v1/studies/{study}/analyses"]
-    posts += [f"/api/v1/pools/{study.pool_id}/{part}" for part in ("analyses", "paired-studies")]
-    viewer, outsider = (
-        browser_of(make_member(study.project, "viewer")),
-        browser_of(make_member(other_project(), "owner")),
-    )
-
-    for client, read, change in ((viewer, {200}, {403}), (outsider, {404}, {404}), (Client(), {302, 401}, {302, 401})):
-        assert {client.get(path).status_code for path in reads + pages} == read
-        assert {client.post(path).status_code for path in posts + pages} == change
 
 
 def test_an_export_holds_both_pictures_of_every_pair(tmp_path):

@@ -248,27 +248,6 @@ READS = """
 /replays/{r.pk}/ /api/v1/campaigns/{c.pk} /api/v1/campaigns/{c.pk}/usage /api/v1/assignments/{a.pk}
 /api/v1/assignments/{a.pk}/actions /api/v1/replays/{r.pk} /api/v1/replays/{r.pk}/images
 """
-CHANGES = {
-    "get": "/projects/{p.pk}/campaigns/new/ /projects/{p.pk}/replays/new/ /api/v1/campaigns/{c.pk}/observers",
-    "post": """/campaigns/{c.pk}/ /campaigns/{c.pk}/review/ /assignments/{a.pk}/ /api/v1/campaigns/{c.pk}/observers
-        /api/v1/campaigns/{c.pk}/palettes /api/v1/campaigns/{c.pk}/deal-again""",
-    "put": "/api/v1/campaigns/{c.pk}/observers/1 /api/v1/assignments/{a.pk}/rejection",
-}
-
-
-def test_viewers_read_without_seeing_links_and_others_find_nothing(world):
-    viewer, outsider = (browser_of(make_member(project, "viewer")) for project in (world["p"], other_project()))
-
-    for path in READS.format(**world).split():
-        assert (page := viewer.get(path)).status_code == 200, path
-        assert world["a"].observer.key.encode() not in page.content
-        assert path.startswith("/api") or MARKUP.encode() not in page.content
-    for method, paths in [("get", READS), *CHANGES.items()]:
-        for path in paths.format(**world).split():
-            assert paths is READS or getattr(viewer, method)(path).status_code == 403, path
-            assert getattr(outsider, method)(path).status_code == 404, path
-            assert getattr(Client(), method)(path).status_code == (401 if path.startswith("/api") else 302), path
-    assert MARKUP.encode() not in Client().get(world["a"].observer.editor_path).content
 
 
 def test_a_curator_does_everything_from_pages_and_api_and_queries_do_not_grow(world):

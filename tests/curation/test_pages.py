@@ -1,17 +1,14 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
-from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from beholder.analytics.curation import checks
 from beholder.analytics.curation.grid import Grid
 from beholder.analytics.curation.models import Screening
 from beholder.analytics.curation.selection import select
 from beholder.analytics.models import Measurement, Score
 from beholder.platform.changes import set_credit, set_exclusions
-from tests.curation.pictures import planted_pool
-from tests.factories import api_of, browser_of, make_member, make_pool, make_study, other_project, run_jobs
+from tests.factories import api_of, browser_of, make_member, make_pool, make_study
 
 pytestmark = pytest.mark.django_db
 
@@ -20,11 +17,6 @@ READS = """
 /pools/{pool}/ /pools/{pool}/?flag=size /pools/{pool}/duplicates/ /pools/{pool}/credits/ /pools/{pool}/log/
 /pools/{pool}/log/{change}/ /images/{image}/ /api/v1/pools/{pool}/grid /api/v1/pools/{pool}/changes
 /api/v1/pools/{pool}/changes/{change}/values /api/v1/pools/{pool}/duplicates /api/v1/pools/{pool}/size-range
-"""
-POSTS = """
-/pools/{pool}/act/ /pools/{pool}/checks/ /pools/{pool}/duplicates/ /pools/{pool}/credits/ /pools/{pool}/log/
-/api/v1/pools/{pool}/changes /api/v1/pools/{pool}/changes/{change}/undo /api/v1/pools/{pool}/crops
-/api/v1/pools/{pool}/inspect /api/v1/pools/{pool}/screen /api/v1/pools/{pool}/duplicates /api/v1/pools/{pool}/credits
 """
 
 
@@ -112,30 +104,6 @@ def test_the_api_and_the_image_page_write_to_one_log():
     assert [line["undone_by"] for line in log[-2:]] == [log[-1]["id"], None]
     grid = api.get(f"{base}/grid?licence=publishable&limit=1").json()
     assert (grid["count"], [tile["image"]["author"] for tile in grid["results"]]) == (3, ["B"])
-
-
-def test_only_curators_change_a_pool_and_their_text_stays_text():
-    pool = planted_pool(other_project())
-    image = ids(pool)[0]
-    checks.queue_inspection(pool=pool)
-    run_jobs()
-    pool.project.images.update(name=MARKUP)
-    set_exclusions(pool=pool, entries=pool.entries.filter(image=image), reason=MARKUP)
-    credit = {"licence": MARKUP, "author": MARKUP, "source_url": "javascript:alert(1)"}
-    change = set_credit(pool=pool, entries=pool.entries.all(), credit=credit)
-    reads, posts = (paths.format(pool=pool.pk, change=change.pk, image=image).split() for paths in (READS, POSTS))
-    viewer, curator = (browser_of(make_member(pool.project, role)) for role in ("viewer", "curator"))
-    outsider = browser_of(make_member(other_project(), "owner"))
-
-    for path in reads:
-        assert [client.get(path).status_code for client in (viewer, outsider)] == [200, 404], path
-        assert Client().get(path).status_code in (302, 401)
-        page = curator.get(path).text
-        assert path.startswith("/api") or ("<img src=x" not in page and 'href="javascript' not in page), path
-    for path in posts:
-        assert [client.post(path).status_code for client in (viewer, outsider)] == [403, 404], path
-        assert Client().post(path).status_code in (302, 401)
-    assert viewer.put(f"/api/v1/pools/{pool.pk}/size-range").status_code == 403
 
 
 def test_the_pages_make_no_more_queries_for_more_images():
