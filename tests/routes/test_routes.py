@@ -22,7 +22,9 @@ from tests.routes.walking import CALLERS, FILES, MAY, MEMBERS, THOROUGH, USERS, 
 
 pytestmark = [
     pytest.mark.django_db,
-    pytest.mark.skipif(connection.vendor != "sqlite" and not THOROUGH, reason="it takes long: set THOROUGH=1"),
+    pytest.mark.skipif(
+        connection.vendor != "sqlite" and "THOROUGH" not in os.environ, reason="it takes long: set THOROUGH=1"
+    ),
 ]
 
 ID_NAMES = re.compile(

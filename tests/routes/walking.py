@@ -24,7 +24,7 @@ from beholder.platform.resets import reset_link
 from tests.factories import browser_of, make_member
 from tests.routes.populated import JPEG, populate
 
-THOROUGH = bool(os.environ.get("THOROUGH"))
+THOROUGH = os.environ.get("THOROUGH") == "1"
 METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"]
 MEMBERS = ["viewer", "curator", "owner", "administrator"]
 USERS = [*MEMBERS, "outsider", "rival"]

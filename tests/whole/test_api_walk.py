@@ -30,7 +30,6 @@ def test_the_example_goes_from_photos_to_a_release_through_the_api_alone(install
 
     assert done.returncode == 0, done.stdout + done.stderr
     said = dict(line.split(": ", 1) for line in done.stdout.splitlines())
-    print(done.stdout)
     assert [said[step] for step in ("import", "curate", "campaign", "replay")] == [
         *("11 photos", "10 included, 1 excluded", "3 edits", "2 auto-uglified")
     ]
