@@ -1,8 +1,9 @@
 """What holds for every operation, added to the OpenAPI schema once."""
 
+from functools import cache
 from typing import Any
 
-from drf_spectacular import openapi
+from drf_spectacular import generators, openapi
 from rest_framework import serializers
 
 REFUSAL = {
@@ -48,6 +49,18 @@ class AutoSchema(openapi.AutoSchema):
         if direction == "request" and isinstance(field, serializers.DecimalField):
             return {name: value for name, value in schema.items() if name != "pattern"} | {"type": ["string", "number"]}
         return schema
+
+
+class SchemaGenerator(generators.SchemaGenerator):
+    """The schema is the same for every caller, and slow to work out."""
+
+    def get_schema(self, request: Any = None, public: bool = False) -> Any:
+        return _served_schema() if request else super().get_schema(public=public)  # type: ignore[no-untyped-call]
+
+
+@cache
+def _served_schema() -> Any:
+    return SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
 
 
 def allow_overlap(result: Any, **_: Any) -> Any:
