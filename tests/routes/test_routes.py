@@ -89,6 +89,10 @@ def test_the_table_knows_every_route_and_every_method_of_the_api(walk):
     assert not unknown, "Add to tests/routes/table.txt:\n" + "\n".join(unknown)
 
 
+def test_the_served_schema_is_the_one_that_is_checked(walk, schema):
+    assert [walk.client.get("/api/v1/schema?format=json").json() for _ in range(2)] == [schema] * 2
+
+
 def test_every_model_has_a_row_and_is_in_the_admin(walk):
     ours = [model for model in apps.get_models() if model.__module__.startswith("beholder")]
 
@@ -184,8 +188,9 @@ def test_lists_hold_only_the_callers_projects_and_secrets_only_go_to_those_who_n
 
 def references(walk, line):
     """The line again for each id or name of a row in it, with that one as `$it`, and which value it was."""
-    symbols = [("path", name) for name in re.findall(r"\$(\w+)", line.path)[1:] if name in walk.theirs]
-    for _, name in symbols:
+    # For researchers, the rival tries the path's first one.
+    in_path = re.findall(r"\$(\w+)", line.path)[0 if line.who in ("rater", "observer") else 1 :]
+    for name in filter(walk.theirs.__contains__, in_path):
         yield replace(line, path=re.sub(rf"\${name}\b", "$it", line.path)), name, "path"
     for part in ("query", "body"):
         for trail, value in places(getattr(line, part)):

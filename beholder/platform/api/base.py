@@ -67,7 +67,7 @@ class ProjectActions(viewsets.GenericViewSet):
     model: ClassVar[type[Model]]
     filters: ClassVar[dict[str, tuple[str, serializers.Field]]] = {"project": ("project", AN_ID)}
     filter_backends = [ExactFilters]
-    content_negotiation_class = OneRepresentation  # type: ignore[assignment]
+    content_negotiation_class = OneRepresentation
     query_names: Sequence[str] = ()
     lookup_value_regex = r"\d{1,18}"
 

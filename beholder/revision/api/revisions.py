@@ -1,5 +1,5 @@
 from django.db.models import QuerySet
-from django.http import HttpResponse
+from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
@@ -86,7 +86,7 @@ class Revisions(ProjectRows):
         responses=JPEG,
     )
     @action(detail=True, url_path=f"heatmaps/(?P<name>{'|'.join(HEATMAPS)})")
-    def heatmap(self, request: Request, pk: str, name: str) -> HttpResponse:
+    def heatmap(self, request: Request, pk: str, name: str) -> HttpResponseBase:
         """Red raises or blurs; blue lowers or sharpens."""
         return send_jpeg(self.get_object().heatmap_key(name))
 
@@ -109,6 +109,6 @@ class Renderings(ProjectRows):
 
     @extend_schema(responses=JPEG)
     @action(detail=True)
-    def picture(self, request: Request, pk: str) -> HttpResponse:
+    def picture(self, request: Request, pk: str) -> HttpResponseBase:
         """As raters would see it."""
         return send_rendering(self.get_object())
