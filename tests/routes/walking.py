@@ -17,7 +17,9 @@ from django.db import connection, transaction
 from django.test import Client
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 from django.urls import get_resolver, resolve, reverse
+from django.utils import timezone
 
+from beholder.annotations.models import Trial
 from beholder.platform.accounts import create_token
 from beholder.platform.models import Pool, User
 from beholder.platform.resets import reset_link
@@ -176,7 +178,11 @@ class Walk:
             body, kind = encode_multipart(BOUNDARY, body or {}), MULTIPART_CONTENT
         address = f"{fill(line.path, values)}?{urlencode(fill(line.query, values), errors='surrogatepass')}"
         with self.undone() as writes:
+            began = timezone.now()
             response = self.client.generic(line.method, address, body, kind, headers=headers)
+            # SQLite gives no row count for the statement that stores votes.
+            if "/visit/trials/" in line.path and not Trial.objects.filter(updated_at__gte=began).exists():
+                writes[:] = [write for write in writes if not write[0].startswith("WITH ballot")]
             response.writes, response.read = list(writes), response.getvalue()
             if follow and response.status_code == 302 and "messages" in response.cookies:
                 response.shown = self.client.get(response.url)
