@@ -50,8 +50,8 @@ def timed(case, clock, repeats):
     return statistics.median(ms for ms, _ in runs), runs[-1][1]
 
 
-def measure(options, folder):
-    """For each case its figures at each size, and for some the reason why they have none."""
+def measure(options, folder, figures, reasons):
+    """Record each case's figures at each size, and for some the reason why they have none."""
     from beholder.config.installation import open_installation
 
     open_installation()
@@ -59,7 +59,7 @@ def measure(options, folder):
     from benchmarks.timings_commands import command_cases, library_cases
     from benchmarks.timings_routes import request_cases
 
-    world, figures, reasons = timings_world.create(), {}, {}
+    world = timings_world.create()
     # As a web process does, so that the collector's walk through the libraries falls on no request.
     gc.freeze()
     files, spare = folder / "home/files", shutil.copytree(folder / "home/files", folder / "spare")
@@ -90,7 +90,6 @@ def measure(options, folder):
                 print(case.name, reasons[case.group, case.name], file=sys.stderr)
         shutil.rmtree(scratch)
         print(f"Done with it after {time.perf_counter() - began:.0f} s", file=sys.stderr)
-    return figures, reasons
 
 
 def _link_if_missing(source, target):
@@ -153,8 +152,10 @@ def main():
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="beholder-timings-")))
         database = stack.enter_context(postgresql()) if options.postgresql else ""
         os.environ.update(BEHOLDER_HOME=str(folder / "home"), DATABASE_URL=database, BROKER_URL="")
-        figures, reasons = measure(options, folder)
-    report(figures, reasons, options)
+        figures, reasons = {}, {}
+        # Also after Ctrl-C, with what there is by then.
+        stack.callback(report, figures, reasons, options)
+        measure(options, folder, figures, reasons)
     sys.exit(any(reason.startswith("FAILED") for reason in reasons.values()))
 
 

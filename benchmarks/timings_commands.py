@@ -16,6 +16,7 @@ from beholder.platform.models import ApiToken
 from beholder.platform.storage import load
 from benchmarks.timings_routes import Case
 from benchmarks.timings_world import IMAGES, ORIGINALS, VOTES, photo, submissions
+from tests.factories import other_project
 from tests.installation import PASSWORD
 
 ELSEWHERE = {
@@ -28,7 +29,19 @@ ELSEWHERE = {
     "hypothesis foreground": "benchmarks.hypothesis",
 }
 # These go through every vote or file, and so say nothing new about the database at ten times the size.
-WHOLE = ("export", "score", "report", "release create", "release rebuild", "verify", "backup", "restore", "balance")
+WHOLE = (
+    "export",
+    "score",
+    "report",
+    "release create",
+    "release rebuild",
+    "verify",
+    "backup",
+    "restore",
+    "balance",
+    "pool inspect",
+    "hypothesis verdict",
+)
 
 
 def commands(command=None, words=()):
@@ -63,7 +76,7 @@ def _script(w, folder):
         "release create": lambda: f"main {folder}/release --private --version {w.study.releases.count()}.0.0",
         "release rebuild": f"main {w.release.version} {folder}/again.zip",
         "release list": "main",
-        "release import": f"{folder}/small.zip --pool {n}-imported --project {w.other.name}",
+        "release import": f"{folder}/small.zip --pool {n}-imported --project {other_project().name}",
         "verify": f"{folder}/release",
         "backup": f"{folder}/backups",
         "restore": f"{folder}/backups --check",

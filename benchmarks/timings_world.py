@@ -45,7 +45,7 @@ from beholder.reporting.options import Options
 from beholder.revision.models import HEATMAPS, Rendering
 from tests.analytics.revised import revise_all
 from tests.annotations.editing import make_campaign, save
-from tests.factories import Person, make_member, make_pool, make_study, other_project, run_jobs
+from tests.factories import Person, make_member, make_pool, make_study, run_jobs
 from tests.installation import PASSWORD
 
 IMAGES, ORIGINALS, BEAUTIFIED, UGLIFIED = 10_426, 5684, 919, 872
@@ -68,7 +68,7 @@ def create():
     w = SimpleNamespace(size=0)
     w.user = create_user(username="researcher", password=PASSWORD, administrator=True)
     w.token, w.pool = create_token(user=w.user, name="timings"), pool_to_fill("photos", None)
-    w.project, w.other = w.pool.project, other_project()
+    w.project = w.pool.project
     w.project.name = "lab"
     w.project.save()
     w.member, w.colleague = make_member(w.project, "owner"), make_member(w.project, "viewer")

@@ -14,7 +14,7 @@ class AtLeast(int):
         return f"{int(self)} or more"
 
 
-class CountingAhead(Paginator):
+class CountingAhead(Paginator):  # type: ignore[type-arg]
     """Counts only some pages past the one that is shown, so every row can still be reached."""
 
     page_number = 1
@@ -27,7 +27,9 @@ class CountingAhead(Paginator):
         return AtLeast(found) if found == most else found
 
 
-def counting_ahead(admin: Any, request: HttpRequest, rows: Any, per_page: int, *args: Any, **kwargs: Any) -> Paginator:
+def counting_ahead(
+    admin: Any, request: HttpRequest, rows: Any, per_page: int, *args: Any, **kwargs: Any
+) -> CountingAhead:
     """For `ModelAdmin.get_paginator`."""
     paginator, asked = CountingAhead(rows, per_page, *args, **kwargs), request.GET.get("p", "")
     paginator.page_number = int(asked) if asked.isdecimal() and len(asked) <= 12 else 1
