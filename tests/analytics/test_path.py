@@ -3,6 +3,7 @@ import pytest
 from beholder.analytics.path import project_path
 from beholder.annotations.editing.replays import plan_replay, queue_replay
 from beholder.annotations.models import Trial
+from beholder.annotations.studies import images_to_rate
 from beholder.neural import sampling
 from beholder.neural.settings import Settings
 from beholder.platform.jobs.queueing import cancel_job
@@ -79,3 +80,9 @@ def test_a_plan_that_adds_revisions_holds_its_study_back_until_the_network_has_m
     assert {image.source for image in made} == set(unrevised)
     assert plan.final.quotas.filter(image__in=made).count() == 2
     assert plan.final.quotas.count() == plan.proposal["images"] == 40
+
+
+def test_a_border_crop_is_not_paired_with_the_photo_that_it_was_cut_from():
+    draft = make_study(2, kinds=["uglified", "original"], design="pairs", opened=False)
+
+    assert [image.kind for image in images_to_rate(draft)] == ["uglified"] * 2
