@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from django.db.models import Count, Exists, OuterRef, Q
+from django.db.models import Count, Exists, F, OuterRef, Q
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
@@ -87,7 +87,7 @@ def project_path(project: Project) -> Path:
     # A plan's pool is a copy, and one with outside ratings is there to compare with. The photos are in another.
     pools = project.pools.exclude(pk__in=plans.filter(pool__isnull=False).values("pool"))
     compared = Exists(project.outside_ratings.filter(pool=OuterRef("pk")))
-    pool = with_counts(pools).order_by(compared, "-included", "pk").first()
+    pool = with_counts(pools).order_by(compared, F("included").desc(), "pk").first()
     counts = {"originals": 0, "barred": 0}
     if pool:
         originals, barred = Q(kind=Kind.ORIGINAL), ~Q(licence__in=PUBLISHABLE)

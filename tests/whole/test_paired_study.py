@@ -62,7 +62,7 @@ def test_a_paired_study_goes_from_draft_to_verdict_on_a_desktop_and_a_phone(inst
             expect(page.get_by_text("Your completion code")).to_be_visible()
 
         researcher.reload()
-        follow(researcher, "verdict")
+        follow(researcher, "See the verdict")
         expect(researcher.get_by_text("3 votes, 3 scenes")).to_have_count(3)
         expect(researcher.get_by_text("tests Beholder's variant, not the paper's method")).to_be_visible()
         assert fits_the_window(researcher)

@@ -5,7 +5,7 @@ from typing import get_args
 
 from django.contrib.auth.decorators import login_not_required
 from django.db.models import Q
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
@@ -35,7 +35,7 @@ def editor(request: HttpRequest, key: str) -> HttpResponse:
 
 @login_not_required
 @require_safe
-def source(request: HttpRequest, key: str, pk: int) -> HttpResponse:
+def source(request: HttpRequest, key: str, pk: int) -> HttpResponseBase:
     observer = get_object_or_404(Observer, key=key, revoked=False)
     theirs = observer.assignments.filter(~Q(status=Assignment.Status.WITHDRAWN)).values("source")
     return send_jpeg(get_object_or_404(Image.objects.filter(pk__in=theirs), pk=pk).key("stimulus"))
@@ -43,6 +43,6 @@ def source(request: HttpRequest, key: str, pk: int) -> HttpResponse:
 
 @login_not_required
 @require_safe
-def palette(request: HttpRequest, key: str, pk: int) -> HttpResponse:
+def palette(request: HttpRequest, key: str, pk: int) -> HttpResponseBase:
     observer = get_object_or_404(Observer, key=key, revoked=False)
     return send_jpeg(get_object_or_404(observer.campaign.palette_images, pk=pk).key("thumbnail"))

@@ -14,8 +14,8 @@ from beholder.platform.views.base import page_of, project_page, showing_refusal
 def jobs(request: HttpRequest, pk: int) -> HttpResponse:
     project = access.fetch(request, Project, pk=pk)
     page = page_of(request, project.jobs.defer("arguments").order_by("-pk"), 30)
-    named = [*project.pools.only("project", "name"), *project.studies.only("project", "name")]
-    names = {subject_key(row): row.name for row in named}
+    named: list[Model] = [*project.pools.only("project", "name"), *project.studies.only("project", "name")]
+    names = {subject_key(row): str(row) for row in named}
     rows = [(job, names.get(job.subject)) for job in page]
     busy = any(job.unfinished for job in page)
     return project_page(request, "platform/jobs.html", project, page=page, rows=rows, busy=busy)

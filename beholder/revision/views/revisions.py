@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
@@ -106,9 +106,9 @@ def revision(request: HttpRequest, pk: int) -> HttpResponse:
     )
 
 
-def heatmap(request: HttpRequest, pk: str, name: str) -> HttpResponse:
+def heatmap(request: HttpRequest, pk: str, name: str) -> HttpResponseBase:
     return send_jpeg(access.fetch(request, Revision, pk=pk).heatmap_key(name))
 
 
-def rendering_picture(request: HttpRequest, pk: int) -> HttpResponse:
+def rendering_picture(request: HttpRequest, pk: int) -> HttpResponseBase:
     return send_rendering(access.fetch(request, Rendering, pk=pk))
