@@ -142,4 +142,4 @@ def _log(scope: Message, route: str, status: int, began: float) -> None:
         logger.info("%s %s %s %s ms", *facts.values(), extra=facts)
 
 
-application = wrap_asgi_with_proxy_headers(serve, settings.PROXIES)  # type: ignore[no-untyped-call]
+application = wrap_asgi_with_proxy_headers(serve, settings.PROXIES)

@@ -54,7 +54,7 @@ class TokenHandler(PageHandler):
     _view_middleware = _template_response_middleware = _exception_middleware = ()
 
     def load_middleware(self, is_async: bool = False) -> None:
-        view = convert_exception_to_response(self._get_response)  # type: ignore[attr-defined]
+        view: Any = convert_exception_to_response(self._get_response)  # type: ignore[attr-defined]
         self._middleware_chain = convert_exception_to_response(Guard(view))
 
     def prepare(self) -> None:

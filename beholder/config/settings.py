@@ -138,14 +138,14 @@ DATA_UPLOAD_MAX_NUMBER_FILES = 200
 
 REST_FRAMEWORK, SPECTACULAR_SETTINGS = rest.REST_FRAMEWORK, rest.SPECTACULAR_SETTINGS
 
-_mail = setting("EMAIL_URL", environment.mail_server, {}, "like smtp+tls://user:password@host:587")
+_mail: dict[str, Any] = setting("EMAIL_URL", environment.mail_server, {}, "like smtp+tls://user:password@host:587")
 globals().update(_mail)
 SENDS_EMAIL = bool(_mail)
 EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = setting("EMAIL_FROM", str, "beholder@localhost", "a mail address")
 
 BROKER_URL = setting("BROKER_URL", environment.broker, "filesystem://localhost", "like redis://host:6379/0")
-JOB_LEASE_SECONDS = setting("BEHOLDER_JOB_LEASE_SECONDS", at_least(1.0, float), 10, "a number of seconds, 1 or more")
+JOB_LEASE_SECONDS = setting("BEHOLDER_JOB_LEASE_SECONDS", at_least(1.0, float), 10.0, "a number of seconds, 1 or more")
 # The neural worker reads this itself, but only once it has a job.
 setting("BEHOLDER_BATCH", at_least(1, int), 0, "a whole number, 1 or more")
 _background = [import_module(f"{app}.background") for app in INSTALLED_APPS if app.startswith("beholder.")]

@@ -34,7 +34,8 @@ async def express_vote(method: str, path: str, authorization: bytes, body: bytes
         return False
     if not ballot.on_the_scale or rates.visit_wait(token):
         return False
-    _waiting.append((ballot, stored := asyncio.get_running_loop().create_future()))
+    stored: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+    _waiting.append((ballot, stored))
     if not _storing or _storing.done():
         _storing = asyncio.create_task(_store_waiting())
     return await stored
