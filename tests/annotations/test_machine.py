@@ -223,8 +223,9 @@ class CrowdStudy(RuleBasedStateMachine):
             for trial in visit.unanswered()[: 1 + len(self.training)]:
                 self.cast(trial, score)
                 self.the_database_agrees_with_the_model()
-        if meddle:
-            getattr(self, meddle)(order.randrange(3))
+        if meddle and late:
+            latest_first = [visit for visit in reversed(self.model.visits) if not visit.erased]
+            getattr(self, meddle)(latest_first.index(late[0]))
 
     @rule(who=picks, score=scores)
     def dawdle(self, who, score):
@@ -233,9 +234,11 @@ class CrowdStudy(RuleBasedStateMachine):
         self.vote(who, 0, score, None)
         self.pass_time(400, swept=True)
 
-    @rule(who=picks)
-    def exclude(self, who):
+    @rule(who=picks, after_voting=st.booleans())
+    def exclude(self, who, after_voting=False):
         if visit := self.visit(who):
+            for trial in visit.unanswered() * after_voting:
+                self.cast(trial, 3)
             exclude_visit(visit=Visit.objects.get(pk=visit.ticket.visit_id), reason="careless")
             self.model.exclude(visit)
 

@@ -3,7 +3,6 @@
 import argparse
 import multiprocessing
 import os
-import signal
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -29,7 +28,6 @@ def main():
     stacks = [options.stack] if options.stack else STACKS
     # Numerical libraries that have started threads do not survive a fork.
     os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Django's settings belong to a process, so each stack has its own.
     with ProcessPoolExecutor(len(stacks), multiprocessing.get_context("spawn")) as pool:
         runs = [pool.submit(run_stack, stack, options) for stack in stacks]

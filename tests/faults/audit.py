@@ -16,11 +16,11 @@ from beholder.analytics.hypothesis.models import Analysis
 from beholder.analytics.models import OutsideRatings, Report
 from beholder.analytics.releases.models import Release
 from beholder.analytics.results import is_current
+from beholder.annotations.leases import active_visits
 from beholder.annotations.models import Standing, Study, Trial
 from beholder.annotations.progress import histograms
 from beholder.neural import result
 from beholder.platform.jobs.leftovers import GRACE_SECONDS
-from beholder.platform.jobs.running import run_here
 from beholder.platform.models import Image, Job, Project
 from beholder.platform.storage import load
 from beholder.revision.models import Revision
@@ -31,18 +31,18 @@ from tests.faults.stack import until
 def audit(stack):
     crowd = stack.crowd
     crowd.stop()
+    # A lease that ends can make a surplus vote count, so the sweeper has the last word.
+    until(lambda: not any(active_visits(study.pk).exists() for study in crowd.studies))
+    until(lambda: all(map(is_current, crowd.studies)))
     until(lambda: not Job.objects.unfinished().exists())
     assert not (failed := list(Job.objects.exclude(state="done").values_list("kind", "error"))), failed
     votes = Trial.objects.filter(study__in=crowd.studies, score__isnull=False).values_list("pk", "score", "seq")
     stored = {trial: (score, seq) for trial, score, seq in votes}
     assert stored == crowd.votes, f"(trial, (score, seq)) on one side only: {stored.items() ^ crowd.votes.items()}"
     for study in Study.objects.filter(opened_at__isnull=False):
-        # A sweep may free places between the recount's queries.
-        counts = until(lambda study=study: counted(study), ignoring=[AssertionError])
+        counts = counted(study)
         assert max(counts) <= study.votes_per_image
         assert study not in crowd.full or min(counts) == study.votes_per_image
-        if study in crowd.studies and not is_current(study):
-            run_here(kind="score", subject=study)
         if study in crowd.studies:
             assert dict(study.scores.values_list("image", "counts")) == histograms(study, Standing.PLACED)
     if connection.vendor == "sqlite":

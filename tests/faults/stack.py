@@ -20,7 +20,7 @@ from tests.faults import tripwire
 from tests.servers import free_port, kill_tree, postgresql_process, program, redis_process, wait_for
 from tests.support import BEHOLDER
 
-PATIENCE_SECONDS = 180
+PATIENCE_SECONDS = 300
 VOLUME_MB = 100
 
 
