@@ -15,20 +15,20 @@ from typing import Any
 from kombu.transport import filesystem, virtual
 
 
-class Channel(filesystem.Channel):  # type: ignore[misc]
+class Channel(filesystem.Channel):
     # Messages go straight to a queue, so bindings need no file.
     supports_fanout = False
-    get_table = virtual.Channel.get_table
+    get_table = virtual.Channel.get_table  # type: ignore[assignment]
 
-    def _put(self, queue: str, payload: dict[str, Any], **_: Any) -> None:
+    def _put(self, queue: str, message: Any, **_: Any) -> None:
         partial = Path(self.data_folder_out, f".partial-{(name := uuid.uuid4().hex)}")
         try:
-            partial.write_text(json.dumps(payload), encoding="utf-8")
+            partial.write_text(json.dumps(message), encoding="utf-8")
             partial.replace(partial.with_name(f"{time.time_ns()}_{name}.{queue}.msg"))
         finally:
             partial.unlink(missing_ok=True)
 
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
         for path in sorted(Path(self.data_folder_in).glob(f"*.{queue}.msg")):
             # Whoever deletes a message has it. One that a power cut tore is dropped, and the sweeper sends another.
             with suppress(OSError, ValueError):
@@ -38,5 +38,5 @@ class Channel(filesystem.Channel):  # type: ignore[misc]
         raise Empty
 
 
-class Transport(filesystem.Transport):  # type: ignore[misc]
+class Transport(filesystem.Transport):
     Channel = Channel
