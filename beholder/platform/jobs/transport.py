@@ -20,7 +20,7 @@ class Channel(filesystem.Channel):
     supports_fanout = False
     get_table = virtual.Channel.get_table  # type: ignore[assignment]
 
-    def _put(self, queue: str, message: Any, **_: Any) -> None:
+    def _put(self, queue: str, message: Any, **_: Any) -> None:  # type: ignore[override]
         partial = Path(self.data_folder_out, f".partial-{(name := uuid.uuid4().hex)}")
         try:
             partial.write_text(json.dumps(message), encoding="utf-8")
