@@ -36,7 +36,8 @@ services:
     command: [caddy, run, --config, /etc/caddy/Caddyfile, --adapter, caddyfile]
     environment:
       DOMAIN: ${DOMAIN}
-    ports: ["80:80", "443:443", "443:443/udp"]
+    # IPv4 only: Docker would relay every IPv6 client from one address, and they would share its limits.
+    ports: ["0.0.0.0:80:80", "0.0.0.0:443:443", "0.0.0.0:443:443/udp"]
     volumes: ["./Caddyfile:/etc/caddy/Caddyfile:ro", "certificates:/data"]
 
   web:

@@ -42,6 +42,8 @@ def backup(
     typer.echo(f"Backed up {made.summary}; {taken.copied_bytes / 1e6:,.1f} MB of files had to be copied.", err=True)
     if taken.removed:
         typer.echo(f"Deleted older backups: {some_of(path.name for path in taken.removed)}.", err=True)
+    if not made.manifest["files_checked"]:
+        typer.echo("Until the database is upgraded, lost files go unnoticed, so no older backup is deleted.", err=True)
     if gone := made.manifest["deleted_meanwhile"]:
         typer.echo(f"Deleted while the backup ran, and so not in it: {some_of(gone)}.", err=True)
     if missing := made.manifest["missing"]:

@@ -1,5 +1,6 @@
 """The commands of `beholder study` that are about its people: reviewing and paying them."""
 
+import re
 from dataclasses import astuple, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -61,7 +62,8 @@ def keep(name: str, who: RaterNames) -> None:
 def _decide(study: "Study", names: list[str], reason: str) -> None:
     from beholder.annotations.exclusions import decide_on_rater
 
-    known: dict[str, Rater] = {str(rater): rater for rater in study.raters.all()}
+    ids = [name[1:] for name in names if re.fullmatch(r"r[0-9]{1,18}", name)]
+    known: dict[str, Rater] = {str(rater): rater for rater in study.raters.in_bulk(ids).values()}
     if strangers := [name for name in names if name not in known]:
         raise Refused(f"“{study}” has no rater {strangers[0]}. `beholder study raters {study}` lists them.")
     for name in names:

@@ -14,12 +14,15 @@ def serve(
         int | None, typer.Option(min=1, max=64, help="By default one on SQLite, and one a core on PostgreSQL.")
     ] = None,
     workers: Annotated[bool, typer.Option(help="Also run a worker for each queue.")] = True,
+    new_key: Annotated[
+        bool, typer.Option("--new-key", help="Accept a changed secret key. Sessions and raters' tokens and links end.")
+    ] = False,
 ) -> None:
     """Run the web server and the workers until Ctrl-C."""
     from beholder.config.installation import open_installation
 
     open_installation()
-    serve_and_announce(host=host, port=port, web_processes=web_processes, workers=workers)
+    serve_and_announce(host=host, port=port, web_processes=web_processes, workers=workers, new_key=new_key)
 
 
 def serve_and_announce(
@@ -28,11 +31,15 @@ def serve_and_announce(
     port: int,
     web_processes: int | None = None,
     workers: bool = True,
+    new_key: bool = False,
     then: Callable[[], None] | None = None,
 ) -> None:
     from beholder.config import server
     from beholder.platform.accounts import welcome_link
     from beholder.platform.addresses import absolute_url
+    from beholder.platform.identity import record_key
+
+    record_key(replace=new_key)
 
     def announce() -> None:
         lines = [f"Beholder is running at {absolute_url('/')} (Ctrl-C stops it)."]

@@ -21,6 +21,7 @@ NAMES = [
     *("HOME", "URL", "HOSTS", "PROXIES", "SECRET_KEY", "LOG_FORMAT", "LOG_LEVEL", "JOB_LEASE_SECONDS"),
     *("DEVICE", "WEIGHTS", "BATCH", "METRICS", "ALEXNET", "DEPTH_MODEL", "SCREENING_MODEL"),
 ]
+UNPREFIXED = ["DATABASE_URL", "BROKER_URL", "STORAGE_URL", "EMAIL_URL", "EMAIL_FROM"]
 
 
 def setting(name: str, read: Callable[[str], Value], default: Value, must_be: str) -> Value:
@@ -36,8 +37,8 @@ def setting(name: str, read: Callable[[str], Value], default: Value, must_be: st
 def refuse_misspelt_names() -> None:
     for name in os.environ:
         ours = name.removeprefix("BEHOLDER_")
-        if ours != name and ours not in NAMES and (meant := get_close_matches(ours, NAMES, 1, 0.85)):
-            raise Refused(f"{name} is not a setting. Did you mean BEHOLDER_{meant[0]}?")
+        if ours != name and ours not in NAMES and (meant := get_close_matches(ours, NAMES + UNPREFIXED, 1, 0.85)):
+            raise Refused(f"{name} is not a setting. Did you mean {'BEHOLDER_' * (meant[0] in NAMES)}{meant[0]}?")
 
 
 def _require(condition: object) -> None:

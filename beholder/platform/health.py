@@ -47,7 +47,7 @@ def _answer(checks: dict[str, bool]) -> JsonResponse:
 @login_not_required
 @require_safe
 def health(request: HttpRequest) -> JsonResponse:
-    """Whether votes can be taken, which needs neither the broker nor a worker."""
+    """Whether this server answers and can read the database. Voting needs neither the broker nor a worker."""
     return _answer({"database": _passes("database", _database)})
 
 

@@ -1,14 +1,13 @@
 """What clients are told while the database or the storage is away or full."""
 
-import errno
 import sys
 
-from django.core.files.storage import default_storage
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, UnreadablePostError
 from django.views import defaults
 
 from beholder.platform.refusals import is_api, refusal, refusal_at
+from beholder.platform.storage import is_full_disk, storage
 
 CUT_OFF = "The request did not arrive whole."
 
@@ -23,11 +22,11 @@ def server_error(request: HttpRequest) -> HttpResponse:
     error = sys.exception()
     if isinstance(error, UnreadablePostError):
         return refusal(request, 408, CUT_OFF)
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    if is_full_disk(error):
         return unavailable(request.path, "The server's disk is full.", 507)
     if isinstance(error, OperationalError | InterfaceError):
         return unavailable(request.path, "The database cannot be reached, or its disk is full.")
-    if isinstance(error, getattr(default_storage, "outages", ())):
+    if isinstance(error, storage().outages):
         return unavailable(request.path, "The file storage cannot be reached.")
     if is_api(request):
         return refusal(request, 500, "The fault is in Beholder, and the server's log has the details.")

@@ -18,7 +18,8 @@ def send_jpeg(key: str) -> HttpResponseBase:
     if isinstance(storage(), DurableStorage):
         return HttpResponse(load(key), "image/jpeg", headers=headers)
     # The wait for a bucket comes after the view has returned, and holds none of Django's threads.
-    return StreamingHttpResponse(_parts(key), "image/jpeg", headers=headers)
+    # It is read whole, because a browser would keep and show half a picture.
+    return StreamingHttpResponse(map(load, [key]), "image/jpeg", headers=headers)
 
 
 def send_image(image: Image, form: str) -> HttpResponseBase:

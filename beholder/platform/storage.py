@@ -1,5 +1,6 @@
 """Where files are kept: in a folder, or in `object_storage`."""
 
+import errno
 import os
 import shutil
 import tempfile
@@ -22,6 +23,10 @@ def storage() -> "DurableStorage | ObjectStorage":
     return storages["default"]  # type: ignore[return-value]
 
 
+def is_full_disk(error: BaseException | None) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
 def image_key(form: str, digest: str) -> str:
     return f"{form}/{digest[:2]}/{digest}{SUFFIXES[form]}"
 
@@ -37,6 +42,8 @@ def load(key: str) -> bytes:
 
 class DurableStorage(FileSystemStorage):
     """Files appear whole or not at all, and are on disk before a database row can name them."""
+
+    outages: tuple[type[Exception], ...] = ()
 
     def stream(self, name: str) -> IO[bytes]:
         return Path(self.path(name)).open("rb")

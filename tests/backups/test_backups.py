@@ -25,6 +25,7 @@ from beholder.config.backups.restoring import restore_backup
 from beholder.config.backups.taking import take_backup
 from beholder.config.installation import checked_migrations
 from beholder.errors import Refused
+from beholder.platform.identity import record_key
 from beholder.platform.jobs.queueing import create_job
 from beholder.platform.jobs.running import claim
 from beholder.platform.models import Image, Job, Worker
@@ -296,3 +297,36 @@ def test_files_move_from_a_disk_into_a_bucket_and_are_backed_up_from_there(folde
         settings.STORAGES = settings.STORAGES | {"default": environment.storage("s3://absent")}
         with pytest.raises(Refused, match=r"storage failed.*NoSuchBucket"):
             take_backup(folder)
+
+
+@once
+def test_backups_of_another_database_or_key_never_displace_the_real_ones(folder, settings):
+    make_pool(1)
+    record_key()
+    real = take_backup(folder).backup
+    key, settings.SECRET_KEY = settings.SECRET_KEY, "made up by a cron job that lacks the setting"
+    for refused in (record_key, lambda: take_backup(folder)):
+        with pytest.raises(Refused, match="not the one that this database was served with"):
+            refused()
+    settings.SECRET_KEY = key
+
+    lose_the_database()
+    with pytest.raises(Refused, match="Check DATABASE_URL"):
+        take_backup(folder, keep=1)
+    make_pool(1)
+
+    assert take_backup(folder, keep=1).removed == []
+    assert real.damaged() == []
+
+
+@once
+def test_an_export_made_after_the_backup_outlives_a_restore_onto_the_same_files(folder):
+    study = make_study()
+    backup = take_backup(folder).backup
+    later = stored_export(study).result["file"]
+    lose_the_database()
+
+    (note,) = restore_backup(backup, reuse_files=True)
+
+    assert later in note
+    assert (load(f"recovered/{later}"), storage().exists(later)) == (b"votes", False)

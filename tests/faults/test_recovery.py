@@ -5,6 +5,7 @@ import os
 import time
 from datetime import timedelta
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from django.core.files.storage import default_storage
@@ -26,11 +27,11 @@ from beholder.annotations.models import Rater
 from beholder.annotations.simulation import simulate_raters
 from beholder.platform.importing.requests import DEFAULT_FIT, queue_uploads
 from beholder.platform.jobs.leftovers import GRACE_SECONDS, clear_leftovers
-from beholder.platform.jobs.queueing import cancel_job
+from beholder.platform.jobs.queueing import cancel_job, enqueue
 from beholder.platform.jobs.running import run_here
 from beholder.platform.jobs.transport import Transport
 from beholder.platform.models import Job, Project
-from beholder.platform.storage import store
+from beholder.platform.storage import DurableStorage, store
 from tests.factories import Person, make_member, make_pool, make_study, run_jobs, run_together
 
 
@@ -92,7 +93,7 @@ def test_old_leftovers_go_and_everything_else_stays(db, home):
 
     tidy()
 
-    assert files_in(home) == kept | {"files/export/999-2/s.zip", "tmp/tmpbusy/new.csv"}
+    assert files_in(home) == kept | {"files/.database", "files/export/999-2/s.zip", "tmp/tmpbusy/new.csv"}
 
 
 def test_a_new_database_takes_no_earlier_file_for_a_leftover(db, home):
@@ -104,6 +105,42 @@ def test_a_new_database_takes_no_earlier_file_for_a_leftover(db, home):
     tidy()
 
     assert default_storage.exists("release/1-2-1/snapshot.zip")
+
+
+def test_an_older_database_takes_no_later_file_for_a_leftover(db, home):
+    make_pool(0)
+    tidy()
+    store("release/1-2-1/snapshot.zip", b"the database that owns the storage names this")
+    age(home)
+    Project.objects.update(created_at=timezone.now() - timedelta(days=9))
+
+    tidy()
+
+    assert default_storage.exists("release/1-2-1/snapshot.zip")
+
+
+def test_an_import_keeps_its_uploads_when_the_fault_is_the_storages(db, home, monkeypatch):
+    pool = make_pool(0)
+    files = [SimpleUploadedFile("a.jpg", b"a")]
+    job = queue_uploads(pool=pool, files=files, fit=DEFAULT_FIT, by=make_member(pool.project, "curator"))
+    monkeypatch.setattr(DurableStorage, "outages", (TimeoutError,))
+    monkeypatch.setattr(DurableStorage, "_open", Mock(side_effect=TimeoutError))
+
+    run_jobs()
+
+    job.refresh_from_db()
+    assert (job.state, job.problems.count(), len(files_in(home / "files"))) == ("failed", 0, 1)
+
+
+def test_a_commands_job_is_not_finished_on_another_machine(db, tmp_path):
+    arguments = {"folder": str(tmp_path / "export"), "host": "a container that is gone"}
+    job = enqueue(kind="export-tables", subject=make_study(), arguments=arguments)
+
+    run_jobs()
+
+    job.refresh_from_db()
+    assert "Run the command again" in job.error
+    assert not (tmp_path / "export").exists()
 
 
 class DoesNotFit(SimpleUploadedFile):

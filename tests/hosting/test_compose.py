@@ -38,7 +38,9 @@ def test_the_images_run_as_a_plain_user_and_only_the_neural_one_has_torch():
         re.findall(r"^FROM \S+ AS (\w+)\n(.*?)(?=^FROM|\Z)", (DOCKER / "Dockerfile").read_text(), re.M | re.S)
     )
     known = tomllib.loads((DOCKER.parent / "pyproject.toml").read_text())["project"]["optional-dependencies"]
-    copied = [name for line in re.findall(r"^COPY (.*)", stages["base"], re.M) for name in shlex.split(line)[:-1]]
+    copied = [
+        name for line in re.findall(r"^COPY (.*)", "".join(stages.values()), re.M) for name in shlex.split(line)[:-1]
+    ]
 
     for name in copied:
         assert (DOCKER.parent / name).exists()

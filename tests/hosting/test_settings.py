@@ -26,6 +26,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*found in sys.modules")
         ("BEHOLDER_URL", "https://example.org:hunter2"),
         ("BEHOLDER_HOSTS", "https://example.org"),
         ("BEHOLDER_HOST", "example.org"),
+        ("BEHOLDER_DATABASE_URL", "postgresql://host/name"),
         ("BEHOLDER_PROXIES", "caddy"),
         ("BEHOLDER_SECRET_KEY", "hunter2"),
         ("BEHOLDER_LOG_FORMAT", "xml"),

@@ -28,6 +28,7 @@ from beholder.annotations.studies import close_study
 from beholder.imaging.encode import encode_stimulus
 from beholder.platform.accounts import create_token
 from beholder.platform.changes import set_credit, set_exclusions
+from beholder.platform.identity import record_key
 from beholder.platform.importing.requests import DEFAULT_FIT, queue_uploads
 from beholder.platform.invitations import invite
 from beholder.platform.jobs.queueing import cancel_job, enqueue
@@ -63,6 +64,7 @@ def populate(*, finished=True):
     found |= {"user": members["viewer"].pk, "token": members["owner"].tokens.get().pk}
     invited = invite(project=project, role="owner", email="x@a.example", by=members["owner"])
     found |= {"invitation": invited.invitation.pk, "invitation_key": invited.link.split("/")[-2]}
+    record_key()
     Attempt.objects.create(counter="0" * 64, expires_at=timezone.now() + timedelta(hours=1))
     pool = make_pool(12, project=project)
     found |= _curate(pool, members["owner"]) | _edit(pool) | _revise(project)

@@ -14,6 +14,7 @@ from beholder.annotations.tickets import Ticket, UnknownVisit
 from beholder.annotations.votes import MAX_BATCH, Ballot, Vote, store_ordinary
 from beholder.platform import rates
 
+MAX_WAITING = 2000
 ROUTE = "/api/v1/visit/trials/<trial>"
 _PATH = re.compile(r"/api/v1/visit/trials/([0-9]{1,18})")
 
@@ -32,7 +33,7 @@ async def express_vote(method: str, path: str, authorization: bytes, body: bytes
         ballot = Ballot(Ticket.read(token), int(trial[1]), Vote.model_validate_json(body))
     except (UnknownVisit, ValidationError):
         return False
-    if not ballot.on_the_scale or rates.visit_wait(token):
+    if not ballot.on_the_scale or len(_waiting) >= MAX_WAITING or rates.visit_wait(token):
         return False
     stored: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
     _waiting.append((ballot, stored))

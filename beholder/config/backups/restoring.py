@@ -25,14 +25,17 @@ from beholder.config.installation import RESTORING, connect, require_no_server
 from beholder.config.schema import applied_migrations, migrate, require_known, schema_lock, whole_change
 from beholder.errors import Refused
 from beholder.parallel import map_in_threads
+from beholder.platform.identity import claim_storage
+from beholder.platform.jobs.running import LOCAL_ARGUMENTS
 from beholder.platform.models import Job, JobState, Worker
 from beholder.platform.storage import storage, store
 
 # What merely starting an installation, or trying to sign in, puts there.
 _NO_ONES_WORK = {
     *("auth_permission", "django_content_type", "django_migrations", "django_session"),
-    *("platform_attempt", "platform_worker"),
+    *("platform_attempt", "platform_signingkey", "platform_worker"),
 }
+_SWEPT = ("export/", "incoming/", "outside-ratings/", "release/", "report/")
 
 
 def restore_backup(
@@ -57,14 +60,26 @@ def restore_backup(
             with connection.cursor() as cursor:
                 cursor.execute(f"CREATE TABLE IF NOT EXISTS {RESTORING} (id integer PRIMARY KEY)")
             _store_files(backup, sorted(files.keys() - present), track)
+            recovered = _set_aside(present - backup.files.keys())
             with whole_change():
-                notes = _load(backup, track)
+                notes = _load(backup, track) + recovered
         except DatabaseError as error:
             raise Refused(f"The restore stopped, and can be run again: {error}") from None
+        claim_storage()
     lost = {*backup.manifest["missing"], *backup.manifest["deleted_meanwhile"], *backup.files.keys() - files.keys()}
     if lost := lost - present:
         notes.append(f"Files that the backup lacks, or holds damaged, are missing here too: {some_of(lost)}.")
     return notes
+
+
+def _set_aside(later: set[str]) -> list[str]:
+    """Exports and releases made since the backup may hold the only copy of later votes, and have no row now."""
+    keys = {key for key in later if key.startswith(_SWEPT)}
+    for key in keys:
+        with storage().open(key) as file:
+            store(f"recovered/{key}", file)
+        storage().delete(key)
+    return [f"Files made after the backup were moved to recovered/ in the storage: {some_of(keys)}."] if keys else []
 
 
 def _own_tables() -> list[str]:
@@ -95,6 +110,9 @@ def _check(backup: Backup, skip_damaged: bool, track: Track) -> set[str]:
             "BEHOLDER_SECRET_KEY differs from the backup's key, which unfinished visits, withdrawal links and withdrawn"
             f" IDs depend on. Set it to the text in {backup.path / KEY} on every machine, or unset it."
         )
+    other_database = connection.vendor != "sqlite" and (settings.HOME / "beholder.sqlite3").exists()
+    if backup.intact(KEY) and other_database and backup.secret_key != settings.SECRET_KEY:
+        raise Refused(f"{settings.HOME} holds another installation. Set BEHOLDER_HOME to a new folder.")
     damaged = set(backup.damaged(track))
     only_files = all(name.startswith(FILES) for name in damaged)
     if damaged and not (skip_damaged and only_files):
@@ -139,8 +157,10 @@ def _load(backup: Backup, track: Track) -> list[str]:
 
 def _adopt_key(key: str) -> None:
     if key != settings.SECRET_KEY:
-        with private_file(settings.HOME / "secret_key") as file:
-            file.write(key.encode())
+        # Some other database may have been served from this home.
+        for name, text in {f"secret_key.before-{timezone.now():%Y%m%dT%H%M%S}": settings.SECRET_KEY, KEY: key}.items():
+            with private_file(settings.HOME / name) as file:
+                file.write(text.encode())
         sync_folder(settings.HOME)
         # Later migrations may sign or hash with it.
         settings.SECRET_KEY = key
@@ -149,7 +169,7 @@ def _adopt_key(key: str) -> None:
 def _settle_jobs() -> None:
     """No worker came along. A command's job names paths on its own machine, and nobody waits for it here."""
     Worker.objects.all().delete()
-    Job.objects.unfinished().filter(arguments__has_any_keys=["path", "paths", "folder"]).update(
+    Job.objects.unfinished().filter(arguments__has_any_keys=LOCAL_ARGUMENTS).update(
         state=JobState.CANCELLED, lease_until=None, finished_at=timezone.now()
     )
     Job.objects.filter(state=JobState.RUNNING).update(state=JobState.QUEUED, lease_until=None)

@@ -23,6 +23,8 @@ from beholder.config.backups.tables import dump_tables, one_moment
 from beholder.config.installation import checked_migrations, connect
 from beholder.config.schema import due_migrations, models_after, schema_lock
 from beholder.errors import Refused
+from beholder.platform.identity import database_identity, require_servers_key
+from beholder.platform.models import SigningKey
 from beholder.platform.storage import DurableStorage, storage
 
 TRIES = 3
@@ -41,6 +43,8 @@ def take_backup(folder: Path, *, keep: int | None = None, full: bool = False, tr
     connect()
     if not checked_migrations():
         raise Refused(f"There is no installation in {settings.HOME} to back up. Check BEHOLDER_HOME and DATABASE_URL.")
+    if SigningKey._meta.db_table in connection.introspection.table_names():
+        require_servers_key()
     place = storage()
     within = isinstance(place, DurableStorage) and folder.resolve().is_relative_to(Path(place.location).resolve())
     if within or (folder / layout.MANIFEST).exists():
@@ -65,7 +69,8 @@ def take_backup(folder: Path, *, keep: int | None = None, full: bool = False, tr
             sync_folder(folder)
             backup = open_backup(path)
             # An older backup may have the only copy of a file that is now missing.
-            removed = own[: max(0, len(own) + 1 - keep)] if keep and not backup.manifest["missing"] else []
+            whole = backup.manifest["files_checked"] and not backup.manifest["missing"]
+            removed = own[: max(0, len(own) + 1 - keep)] if keep and whole else []
             for old in removed:
                 shutil.rmtree(old.rename(draft))
         except DatabaseError as error:
@@ -77,12 +82,14 @@ def take_backup(folder: Path, *, keep: int | None = None, full: bool = False, tr
 
 def _own_backups(folder: Path) -> list[Path]:
     """Damaged ones, and those of other installations, are neither built on nor removed."""
-    own = []
+    identity, same_key = database_identity(), {}
     for path in layout.backups_in(folder):
         with suppress(Refused, OSError, ValueError):
             if (backup := open_backup(path)).secret_key == settings.SECRET_KEY and backup.intact(layout.STAMPS):
-                own.append(path)
-    return own
+                same_key[path] = backup.manifest.get("installation")
+    if not identity and any(same_key.values()):
+        raise Refused(f"This database has no project, but the backups in {folder} do. Check DATABASE_URL.")
+    return [path for path, found in same_key.items() if found == identity]
 
 
 def _write(mirror: Mirror, track: Track) -> None:
@@ -108,6 +115,7 @@ def _write(mirror: Mirror, track: Track) -> None:
     manifest |= {
         "files": len(mirror.digests),
         "file_bytes": sum(stamp.size for stamp in mirror.stamps.values()),
+        "files_checked": named is not None,
         "missing": sorted(missing),
         "deleted_meanwhile": sorted(absent - missing),
     }
@@ -125,6 +133,7 @@ def _write_rows(folder: Path, track: Track) -> tuple[dict[str, Any], set[str] | 
                 "beholder": version("beholder"),
                 "taken_at": timezone.now().isoformat(),
                 "database": connection.display_name,
+                "installation": database_identity(),
                 "migrations": {app: sorted(n for a, n in applied if a == app) for app, _ in sorted(applied)},
                 "tables": dump_tables(apps, folder, track),
             }

@@ -16,6 +16,7 @@ from django.core.files.storage import default_storage
 from beholder.errors import Refused
 from beholder.imaging.files import find_files, is_clutter
 from beholder.platform.importing.requests import MAX_FILE_BYTES, MAX_ZIP_BYTES, MAX_ZIP_ENTRIES
+from beholder.platform.storage import is_full_disk, storage
 
 Opener = Callable[[], IO[bytes]]
 _UNREADABLE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError, UnicodeDecodeError)
@@ -59,11 +60,18 @@ def _refuse(cause: str) -> bytes:
     raise Refused(cause)
 
 
+def _raise_outage(error: Exception) -> None:
+    """The fault is not the file's. Failing the job keeps its uploads for a retry."""
+    if isinstance(error, storage().outages) or is_full_disk(error):
+        raise error
+
+
 def _read(opener: Opener) -> bytes:
     try:
         with opener() as file:
             content = file.read(MAX_FILE_BYTES + 1)
     except _UNREADABLE as error:
+        _raise_outage(error)
         raise Refused(f"it cannot be read ({getattr(error, 'strerror', None) or error})") from None
     if len(content) > MAX_FILE_BYTES:
         raise Refused(f"over the limit of {MAX_FILE_BYTES // 10**6} MB for a file")
@@ -81,6 +89,7 @@ class _ArchiveReader:
         try:
             entries = [entry for entry in self._archive(opener).infolist() if not entry.is_dir()]
         except _UNREADABLE as error:
+            _raise_outage(error)
             raise Refused(f"the ZIP is damaged ({error})") from None
         if sum(entry.file_size for entry in entries) > MAX_ZIP_BYTES:
             raise Refused(f"the ZIP unpacks to over the limit of {MAX_ZIP_BYTES // 10**9} GB; split it")

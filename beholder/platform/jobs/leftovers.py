@@ -1,5 +1,6 @@
 """Removing what killed processes leave behind."""
 
+import logging
 import os
 import re
 import shutil
@@ -11,8 +12,11 @@ from pathlib import Path
 from django.conf import settings
 from django.core.files.storage import FileSystemStorage, default_storage
 
+from beholder.platform.identity import owns_storage
 from beholder.platform.jobs.sweeper import hourly
 from beholder.platform.models import Job, JobState, Project
+
+logger = logging.getLogger(__name__)
 
 GRACE_SECONDS = 6 * 3600
 """Far longer than any file is left alone while it is in use, or is stored before its row names it."""
@@ -39,7 +43,7 @@ def _uploads_in_use() -> Iterator[str]:
 def discard_unnamed(pattern: str, named: Callable[[], Iterable[str]]) -> None:
     """Delete the old stored files whose keys match, and which `named` gives neither by key nor by their folder."""
     # A server that was started on the wrong database, or a new one, must not take every file for a leftover.
-    if not (first := Project.objects.order_by("created_at").first()):
+    if not owns_storage() or not (first := Project.objects.order_by("created_at").first()):
         return
     # Listed first: a file that gains its row meanwhile is then seen to have one.
     keys = [key for key in _keys_under(pattern.partition("/")[0]) if re.fullmatch(pattern, key)]
@@ -49,6 +53,7 @@ def discard_unnamed(pattern: str, named: Callable[[], Iterable[str]]) -> None:
             with suppress(FileNotFoundError):
                 modified = default_storage.get_modified_time(key)
                 if modified > first.created_at and _is_old(modified.timestamp()):
+                    logger.warning("Deleting %s, which no row names.", key)
                     default_storage.delete(key)
 
 

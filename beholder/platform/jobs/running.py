@@ -1,7 +1,7 @@
 """Claiming a job and running it."""
 
-import errno
 import logging
+import socket
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,8 +18,12 @@ from django.utils.module_loading import import_string
 from beholder.errors import Refused
 from beholder.platform.jobs.queueing import create_job
 from beholder.platform.models import Job, JobState
+from beholder.platform.storage import is_full_disk
 
 logger = logging.getLogger(__name__)
+
+LOCAL_ARGUMENTS = ("path", "paths", "folder")
+"""A command's job with one of these names files on its own machine, or in its own container."""
 
 stopping = threading.Event()
 """Set when this process is shutting down: its job goes back to the queue at the next checkpoint."""
@@ -101,6 +105,8 @@ def run_here(
     on_progress: Callable[[Job], None] | None = None,
 ) -> Job:
     """Run a new job in this process, as commands do: they must work with no server running."""
+    if arguments and arguments.keys() & set(LOCAL_ARGUMENTS):
+        arguments = arguments | {"host": socket.gethostname()}
     with transaction.atomic():
         run = claim(create_job(kind=kind, subject=subject, arguments=arguments).pk)
     assert run, "no worker can see a job before its transaction commits"
@@ -118,6 +124,8 @@ def run_here(
 
 def execute(run: Run) -> None:
     try:
+        if (host := run.job.arguments.get("host")) and host != socket.gethostname():
+            raise Refused(f"Its command stopped, and its files are on another machine, {host}. Run the command again.")
         with repeating(run.renew):
             import_string(settings.JOB_KINDS[run.job.kind][2])(run)
         run.finish()
@@ -134,7 +142,7 @@ def execute(run: Run) -> None:
 
 
 def _reason(error: Exception) -> str:
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    if is_full_disk(error):
         return f"The disk has no room ({error.strerror}). Free some space, then retry the job."
     return getattr(error, "strerror", None) or f"{type(error).__name__}: {error}"
 

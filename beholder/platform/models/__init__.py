@@ -1,4 +1,4 @@
-from beholder.platform.models.accounts import ApiToken, Attempt, Invitation, Membership, Project, Role, User
+from beholder.platform.models.accounts import ApiToken, Attempt, Invitation, Membership, Project, Role, SigningKey, User
 from beholder.platform.models.changes import Action, Change, ChangedValue
 from beholder.platform.models.images import Image, Kind, Pool, PoolEntry, Scene
 from beholder.platform.models.jobs import Job, JobState, Problem, Worker
@@ -21,6 +21,7 @@ __all__ = [
     "Project",
     "Role",
     "Scene",
+    "SigningKey",
     "User",
     "Worker",
 ]

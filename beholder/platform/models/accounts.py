@@ -80,3 +80,12 @@ class Attempt(models.Model):
 
     def __str__(self) -> str:
         return f"Attempt {self.pk}"
+
+
+class SigningKey(models.Model):
+    """One row, by which a server or a backup notices that it was given another secret key."""
+
+    fingerprint = models.CharField(max_length=64)
+
+    def __str__(self) -> str:
+        return self.fingerprint[:8]
