@@ -24,6 +24,10 @@ class Connection:
         )
         head = await self.reader.readuntil(b"\r\n\r\n")
         content = await self.reader.readexactly(int(length[1])) if (length := _LENGTH.search(head)) else b""
+        if not length and b"transfer-encoding: chunked" in head.lower():
+            while size := int(await self.reader.readline(), 16):
+                content += (await self.reader.readexactly(size + 2))[:-2]
+            await self.reader.readline()
         if head[9:10] != b"2":
             raise RuntimeError(f"{method} {path}: {head[9:12].decode()} {content[:200]!r}")
         return content

@@ -82,7 +82,7 @@ _LANES = [
     (re.compile(r"/api/v1/visit/images/"), Lane("stimuli", tokens, 1)),
     (re.compile(r"/api/v1/(visit/|studies/[^/]+/visits$)"), Lane("rating", tokens, 2)),
     (re.compile(r"/api/v1/editor/"), Lane("editor", tokens, 4)),
-    (re.compile(r"/(rate/|static/|healthz$)"), Lane("arrivals", pages, 1)),
+    (re.compile(r"/(rate/|healthz$)"), Lane("arrivals", pages, 1)),
 ]
 
 

@@ -7,6 +7,7 @@ import socket
 import sys
 import threading
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from beholder.config.installation import load_django
@@ -21,6 +22,12 @@ def exit_with_parent() -> None:
             os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def yield_to_votes() -> None:
+    """Where cores are short, the web processes go first."""
+    if os.name == "posix":
+        os.nice(5)
 
 
 def load_application(target: str) -> Any:
@@ -61,6 +68,10 @@ def run_web(*, host: str, port: int, processes: int, logs: dict[str, Any]) -> No
         workers=processes,
         backlog=4096,
         websockets=False,
+        # A crowd's arrival is mostly requests for the rating page's scripts, and these never reach Python.
+        static_path_route=["/static/beholder"],
+        static_path_mount=[Path(__file__).resolve().parents[1] / "static" / "beholder"],
+        static_path_expires=60,
         log_level=LogLevels.error,
         log_dictconfig=logs,
         respawn_failed_workers=True,
@@ -71,6 +82,7 @@ def run_web(*, host: str, port: int, processes: int, logs: dict[str, Any]) -> No
 def run_worker(queue: str) -> None:
     """A Celery worker for one queue."""
     exit_with_parent()
+    yield_to_votes()
     load_django()
     from beholder.platform.jobs.worker import app
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from beholder.config.installation import load_django
-from beholder.config.processes import exit_with_parent
+from beholder.config.processes import exit_with_parent, yield_to_votes
 from beholder.errors import Refused
 
 logger = logging.getLogger(__name__)
@@ -19,9 +19,8 @@ logger = logging.getLogger(__name__)
 def run_renderer(address: str) -> None:
     """Listen on a local socket. The web processes limit how many requests are here at once."""
     exit_with_parent()
-    # Where cores are short, votes go first.
+    yield_to_votes()
     if os.name == "posix":
-        os.nice(5)
         Path(address).unlink(missing_ok=True)
     with Listener(address, backlog=256) as listener:
         line = listener.accept()

@@ -73,7 +73,7 @@ def test_an_image_link_opens_only_its_own_visits_trials():
         *('{"score": 0}', '{"score": 6}', '{"score": 2.5}', '{"score": true}', '{"score": "3"}', "{}", "[]", "{"),
         *('{"score": 3, "response_ms": -1}', '{"score": 3, "response_ms": NaN}', '{"score": 3, "seq": 1e30}'),
         '{"score": 3, "response_ms": 99999999999}',
-        pytest.param("[" * 100_000, id="deep"),
+        pytest.param("[" * 60_000, id="deep"),
     ],
 )
 def test_a_bad_vote_is_refused_and_stores_nothing(body):

@@ -43,7 +43,7 @@ def test_a_killed_workers_job_yields_one_result_an_image_and_a_curator_compares_
         sign_in(page, installation.url)
         page.goto(f"{installation.url}/images/1/")
         follow(page, "Revise this image")
-        page.get_by_text("More settings").click()
+        page.get_by_text("Options", exact=True).click()
         page.get_by_label("Steps").fill("8")
         press(page, "Revise")
         expect(page.get_by_text("0 revised, 1 already there")).to_be_visible()

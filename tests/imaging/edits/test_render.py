@@ -176,5 +176,5 @@ def test_a_view_of_an_array_gives_the_same_result_as_a_copy():
 
 @pytest.mark.parametrize("pixels", [np.zeros((4, 4, 3)), np.zeros((4, 4), np.uint8), np.zeros((0, 4, 3), np.uint8)])
 def test_an_array_that_is_not_rgb_bytes_is_refused(pixels):
-    with pytest.raises(Refused, match="uint8 pixels of shape"):
+    with pytest.raises(Refused, match="uint8 of shape"):
         edited(pixels, "noise")
