@@ -4,8 +4,15 @@ import shutil
 import pytest
 from hypothesis import settings
 
+from beholder.parallel import CORES
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since tests with a server spend much of their time waiting."""
+    return CORES + 1
 
 
 @pytest.hookimpl(wrapper=True)

@@ -5,13 +5,13 @@ import os
 import shutil
 import signal
 import subprocess
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import httpx
 import psutil
 import psycopg
 
-from tests.servers import free_port, new_database, wait_for
+from tests.servers import free_port, has_ended, new_database, wait_for
 from tests.support import BEHOLDER, run_beholder
 
 PASSWORD = "a long enough password"
@@ -29,6 +29,8 @@ def own_broker():
 
 
 class Installation:
+    program = BEHOLDER
+
     def __init__(self, folder, *, database_server=None, broker=None, like=None, **settings):
         """By default on the servers that the test run was given, or else on the embedded default.
 
@@ -54,7 +56,7 @@ class Installation:
                 shutil.copy(file, self.home)
 
     def run(self, *arguments, **options):
-        return run_beholder(*arguments, env=self.env, **options)
+        return run_beholder(*arguments, env=self.env, program=self.program, **options)
 
     @property
     def output(self):
@@ -63,7 +65,7 @@ class Installation:
     def start(self, *command):
         """Start `beholder serve`, or another command that serves, and wait until it says so."""
         with (self.folder / "serve.log").open("w") as log:
-            arguments = [*BEHOLDER, *map(str, command or ["serve"]), "--port", str(self.port)]
+            arguments = [*self.program, *map(str, command or ["serve"]), "--port", str(self.port)]
             self.server = psutil.Popen(arguments, env=self.env, stdout=log, stderr=subprocess.STDOUT)
         wait_for(lambda: "is running at" in self.output or self.server.poll() is not None, seconds=300)
         assert self.server.poll() is None, self.output
@@ -76,13 +78,7 @@ class Installation:
         processes = self.processes()
         self.server.send_signal(number)
         status, self.server = self.server.wait(30), None
-
-        def ended(process):
-            with suppress(psutil.NoSuchProcess):
-                return process.status() == psutil.STATUS_ZOMBIE
-            return True
-
-        wait_for(lambda: all(map(ended, processes)), seconds=15)
+        wait_for(lambda: all(map(has_ended, processes)), seconds=15)
         return status
 
     @contextmanager

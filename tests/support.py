@@ -12,8 +12,8 @@ BEHOLDER = [sys.executable, "-m", "beholder"]
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the public test data is not beside the checkout")
 
 
-def run_beholder(*arguments, check=True, **options):
+def run_beholder(*arguments, check=True, program=BEHOLDER, **options):
     """Run the real command, and return the finished process with its output as text."""
-    done = subprocess.run([*BEHOLDER, *map(str, arguments)], capture_output=True, encoding="utf-8", **options)
+    done = subprocess.run([*program, *map(str, arguments)], capture_output=True, encoding="utf-8", **options)
     assert not check or done.returncode == 0, done.stderr
     return done

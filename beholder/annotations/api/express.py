@@ -14,6 +14,7 @@ from beholder.annotations.tickets import Ticket, UnknownVisit
 from beholder.annotations.votes import MAX_BATCH, Ballot, Vote, store_ordinary
 from beholder.platform import rates
 
+GATHER_SECONDS = 0.002
 MAX_WAITING = 2000
 ROUTE = "/api/v1/visit/trials/<trial>"
 _PATH = re.compile(r"/api/v1/visit/trials/([0-9]{1,18})")
@@ -52,6 +53,9 @@ async def _store_waiting() -> None:
             for (_, answer), outcome in zip(batch, stored, strict=True):
                 if not answer.cancelled():
                     answer.set_result(outcome)
+        # In a crowd, a moment's wait fills the next batch, and a statement costs the same for many as for one.
+        if len(batch) > 1 and len(_waiting) < MAX_BATCH:
+            await asyncio.sleep(GATHER_SECONDS)
 
 
 def _store(ballots: list[Ballot]) -> list[bool]:

@@ -226,15 +226,15 @@ class CastVote(RaterView):
 @require_safe
 def stimulus(request: HttpRequest, key: str, trial: str, second: bool = False) -> HttpResponseBase:
     """The link differs for every trial, so it tells nothing about the image."""
+    # Joins would take PostgreSQL longer to plan than this takes to run.
     found = sql.rows(
-        "SELECT i.digest FROM annotations_trial t JOIN annotations_visit v ON v.id = t.visit_id"
-        " JOIN platform_image dealt ON dealt.id = t.image_id JOIN platform_image i ON i.id = CASE"
-        " WHEN COALESCE(t.side, 1) = %s THEN dealt.id WHEN t.side IS NOT NULL THEN dealt.source_id END"
-        " WHERE t.id = %s AND v.key = %s",
+        "SELECT (SELECT digest FROM platform_image WHERE id = CASE WHEN COALESCE(t.side, 1) = %s THEN t.image_id"
+        " WHEN t.side IS NOT NULL THEN (SELECT source_id FROM platform_image WHERE id = t.image_id) END)"
+        " FROM annotations_trial t WHERE id = %s AND (SELECT key FROM annotations_visit WHERE id = t.visit_id) = %s",
         RIGHT if second else LEFT,
         int(trial),
         key,
     )
-    if not found:
+    if not found or not found[0][0]:
         raise Http404
     return send_jpeg(image_key("stimulus", found[0][0]))
