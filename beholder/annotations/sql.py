@@ -3,12 +3,21 @@
 The statements are the same on SQLite and PostgreSQL.
 """
 
+import threading
 from collections.abc import Iterable, Sequence, Sized
+from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 from typing import Any
 
 from django.db import connection
 from django.db.models import Model
+
+_sqlite_writer = threading.Lock()
+
+
+def turn_to_write() -> AbstractContextManager[Any]:
+    """For a web process's busiest threads. SQLite has one writer, and others would sleep and try again, not queue."""
+    return _sqlite_writer if connection.vendor == "sqlite" else nullcontext()
 
 
 def execute(sql: str, *parameters: Any) -> int:

@@ -15,6 +15,7 @@ from django.core.handlers.exception import convert_exception_to_response
 from django.db import connection
 from django.http import HttpRequest, HttpResponseBase
 
+from beholder.annotations.sql import turn_to_write
 from beholder.platform.middleware import Guard
 from beholder.platform.outages import unavailable
 
@@ -61,6 +62,12 @@ class TokenHandler(PageHandler):
         pass
 
 
+class RatingHandler(TokenHandler):
+    def answer(self, scope: dict[str, Any], body: IO[bytes]) -> Answer:
+        with turn_to_write():
+            return super().answer(scope, body)
+
+
 class Lane:
     def __init__(self, name: str, handler: PageHandler, threads: int) -> None:
         self.handler, self.threads, self.waiting = handler, ThreadPoolExecutor(threads, name), 0
@@ -80,7 +87,7 @@ UPLOADS = Lane("uploads", pages, 4)
 _PAGES = Lane("pages", pages, 3)
 _LANES = [
     (re.compile(r"/api/v1/visit/images/"), Lane("stimuli", tokens, 1)),
-    (re.compile(r"/api/v1/(visit/|studies/[^/]+/visits$)"), Lane("rating", tokens, 2)),
+    (re.compile(r"/api/v1/(visit/|studies/[^/]+/visits$)"), Lane("rating", RatingHandler(), 2)),
     (re.compile(r"/api/v1/editor/"), Lane("editor", tokens, 4)),
     (re.compile(r"/(rate/|healthz$)"), Lane("arrivals", pages, 1)),
 ]

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from django.db import Error, connection
 from pydantic import ValidationError
 
+from beholder.annotations.sql import turn_to_write
 from beholder.annotations.tickets import Ticket, UnknownVisit
 from beholder.annotations.votes import MAX_BATCH, Ballot, Vote, store_ordinary
 from beholder.platform import rates
@@ -60,7 +61,8 @@ async def _store_waiting() -> None:
 
 def _store(ballots: list[Ballot]) -> list[bool]:
     try:
-        return store_ordinary(ballots)
+        with turn_to_write():
+            return store_ordinary(ballots)
     except Error:
         connection.close()
         return [False] * len(ballots)
