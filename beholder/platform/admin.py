@@ -35,15 +35,9 @@ def show_in_admin(model: Any, *columns: str, **options: Any) -> None:
     admin.site.register(model, ReadOnlyAdmin, list_display=["id", *columns], **options)
 
 
-class MembershipInline(admin.TabularInline):
-    model = models.Membership
-    autocomplete_fields = ["user"]
-    extra = 1
-
-
 # Roles in projects take the place of Django's groups.
 admin.site.unregister(Group)
-admin.site.register(models.Project, list_display=["name", "created_at"], inlines=[MembershipInline])
+admin.site.register(models.Project, list_display=["name", "created_at"])
 admin.site.register(models.Membership, list_display=["user", "project", "role"], list_filter=["role"])
 
 
