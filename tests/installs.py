@@ -20,7 +20,8 @@ REPOSITORY = Path(__file__).resolve().parents[1]
 
 def try_source(source, folder):
     subprocess.run([sys.executable, "-m", "venv", folder / "environment"], check=True)
-    pip, url = [folder / "environment/bin/pip", "--quiet"], f"git+{REPOSITORY.as_uri()}"
+    # The pip that comes with Python 3.11 takes no URL without a host.
+    pip, url = [folder / "environment/bin/pip", "--quiet"], f"git+file://localhost{REPOSITORY.as_posix()}"
     if source == "wheel":
         subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", folder, url], check=True)
         url = next(folder.glob("*.whl")).as_uri()

@@ -20,6 +20,7 @@ from beholder.annotations.leases import active_visits
 from beholder.annotations.models import Standing, Study, Trial
 from beholder.annotations.progress import histograms
 from beholder.neural import result
+from beholder.platform.identity import claim_storage
 from beholder.platform.jobs.leftovers import GRACE_SECONDS
 from beholder.platform.models import Image, Job, Project
 from beholder.platform.storage import load
@@ -93,6 +94,8 @@ def clear_leftovers(stack):
     for path in [*files.rglob("*"), *(stack.home / "tmp").rglob("*")]:
         os.utime(path, (long_ago, long_ago))
     Project.objects.update(created_at=F("created_at") - timedelta(days=1))
+    # That made it another database, as far as the storage can tell.
+    claim_storage()
     named = {files / key for key in _named_files()}
     folders = ("incoming", "export", "report", "release", "outside-ratings")
     leftovers = {path for name in folders for path in (files / name).rglob("*") if path.is_file()} - named
