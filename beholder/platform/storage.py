@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from contextlib import closing
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, TypeGuard
 
 from django.core.files import File
 from django.core.files.base import ContentFile
@@ -23,7 +23,7 @@ def storage() -> "DurableStorage | ObjectStorage":
     return storages["default"]  # type: ignore[return-value]
 
 
-def is_full_disk(error: BaseException | None) -> bool:
+def is_full_disk(error: BaseException | None) -> TypeGuard[OSError]:
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
