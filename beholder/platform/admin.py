@@ -7,8 +7,6 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from beholder.platform import models
-from beholder.platform.resets import reset_link
-from beholder.platform.views.base import showing_refusal
 
 
 class ReadOnlyAdmin(admin.ModelAdmin):
@@ -50,6 +48,10 @@ class AccountAdmin(UserAdmin):
 
     @admin.action(description="Make a password reset link", permissions=["reset"])
     def make_reset_links(self, request: HttpRequest, users: QuerySet[models.User]) -> None:
+        # Every command loads this module, and these would bring in the REST framework.
+        from beholder.platform.resets import reset_link
+        from beholder.platform.views.base import showing_refusal
+
         for user in users:
             with showing_refusal(request):
                 self.message_user(request, f"Give {user} this link, which works once: {reset_link(user, request)}")
