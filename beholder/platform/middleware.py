@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 
 from beholder.platform import bodies, rates
 from beholder.platform.refusals import TooMany, too_many
@@ -37,7 +37,10 @@ class Guard:
         response.setdefault("Cache-Control", "no-store")
         return response
 
-    def process_view(self, request: HttpRequest, *view: Any) -> HttpResponse | None:
+    def process_view(self, request: HttpRequest, view: View, args: Any, kwargs: dict[str, Any]) -> HttpResponse | None:
+        # Django takes care of a primary key that the database cannot hold, but not of a foreign one.
+        if any(isinstance(value, int) and value >= 2**63 for value in kwargs.values()):
+            raise Http404
         return bodies.check_sender(request) or bodies.check_fields(request)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:

@@ -309,3 +309,10 @@ def test_pages_and_refusals_allow_nothing_from_elsewhere_and_no_inline_script(ad
         assert policy["script-src"] == policy["form-action"] == policy["connect-src"] == "'self'"
         assert policy["default-src"] == policy["base-uri"] == policy["frame-ancestors"] == "'none'"
         assert ("unsafe" in policy["style-src"]) == path.endswith("docs")
+
+
+def test_an_id_that_no_database_can_hold_is_not_found(db):
+    study = make_study()
+    browser = browser_of(make_member(study.project, "viewer"))
+
+    assert browser.get(f"/studies/{study.name}/results/{2**63}/").status_code == 404
