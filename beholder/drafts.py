@@ -1,5 +1,6 @@
 """Writing a user's file whole or not at all."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -44,3 +45,13 @@ def draft_of(path: Path) -> Iterator[Path]:
     with TemporaryDirectory(dir=target.parent, prefix=".partial-") as folder:
         yield (draft := Path(folder, target.name))
         draft.replace(target)
+
+
+def sync_folder(path: Path | str) -> None:
+    """Put the folder's entries on disk, so that a new or renamed file is still there after a power cut."""
+    if os.name == "posix":
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

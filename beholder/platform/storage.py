@@ -12,6 +12,8 @@ from django.core.files import File
 from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, default_storage, storages
 
+from beholder.drafts import sync_folder
+
 if TYPE_CHECKING:
     from beholder.platform.object_storage import ObjectStorage
 
@@ -67,10 +69,5 @@ class DurableStorage(FileSystemStorage):
             Path(partial).replace(path)
         finally:
             Path(partial).unlink(missing_ok=True)
-        if os.name == "posix":
-            folder = os.open(path.parent, os.O_RDONLY)
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)
+        sync_folder(path.parent)
         return name

@@ -54,15 +54,6 @@ def private_file(path: Path) -> Iterator[IO[bytes]]:
         os.fsync(file.fileno())
 
 
-def sync_folder(path: Path | str) -> None:
-    if os.name == "posix":
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
-
-
 def backups_in(folder: Path) -> list[Path]:
     """Oldest first."""
     return sorted(path for path in folder.iterdir() if NAME.fullmatch(path.name) and path.is_dir())

@@ -17,12 +17,12 @@ from beholder.config.backups.layout import (
     digest_of,
     private_file,
     some_of,
-    sync_folder,
     untracked,
 )
 from beholder.config.backups.tables import engine, load_tables
 from beholder.config.installation import RESTORING, connect, require_no_server
 from beholder.config.schema import applied_migrations, migrate, require_known, schema_lock, whole_change
+from beholder.drafts import sync_folder
 from beholder.errors import Refused
 from beholder.parallel import map_in_threads
 from beholder.platform.identity import claim_storage

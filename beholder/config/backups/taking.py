@@ -17,11 +17,12 @@ from filelock import FileLock, Timeout
 
 from beholder.config.backups import layout
 from beholder.config.backups.files import Mirror, reaching_storage, stored_files
-from beholder.config.backups.layout import Backup, Track, open_backup, private_file, sync_folder, untracked
+from beholder.config.backups.layout import Backup, Track, open_backup, private_file, untracked
 from beholder.config.backups.named import named_files
 from beholder.config.backups.tables import dump_tables, one_moment
 from beholder.config.installation import checked_migrations, connect
 from beholder.config.schema import due_migrations, models_after, schema_lock
+from beholder.drafts import sync_folder
 from beholder.errors import Refused
 from beholder.platform.identity import database_identity, require_servers_key
 from beholder.platform.models import SigningKey
